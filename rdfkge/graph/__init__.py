@@ -1,0 +1,1 @@
+"""One term dictionary, triples as integer columns, and indexes over them."""

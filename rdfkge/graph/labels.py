@@ -1,0 +1,41 @@
+"""Readable names for terms."""
+
+from collections import defaultdict
+
+from rdfkge.graph.syntax import local_name, parse_literal
+from rdfkge.graph.terms import LITERAL, Ids, Terms
+from rdfkge.names import abbreviate, iri
+
+# In order of preference.
+_LABEL_PROPERTIES = (
+    iri("rdfs:label"),
+    iri("skos:prefLabel"),
+    "<http://schema.org/name>",
+    "<https://schema.org/name>",
+    "<http://xmlns.com/foaf/0.1/name>",
+)
+
+
+class Labels(dict[int, str]):
+    """`labels[id]`: the English or untagged label if there is one, else any, else the end of the IRI."""
+
+    def __init__(self, terms: Terms, triples: Ids) -> None:
+        self._texts = terms.texts
+        self._choices: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for preference, text in enumerate(_LABEL_PROPERTIES):
+            stated = triples[triples[:, 1] == terms.get(text, -1)]
+            for subject, _, label in stated[terms.kinds()[stated[:, 2]] == LITERAL].tolist():
+                self._choices[subject].append((preference, label))
+
+    def __missing__(self, term: int) -> str:
+        ranked = []
+        for preference, label in self._choices.get(term, ()):
+            parsed = parse_literal(self._texts[label])
+            foreign = (parsed.language or "en").split("-")[0] != "en"
+            ranked.append((foreign, preference, parsed.value))
+        text = self._texts[term]
+        name = self[term] = min(ranked)[2] if ranked else local_name(abbreviate(text))
+        return name
+
+    def sentence(self, triple: tuple[int, int, int]) -> str:
+        return " ".join(self[term] for term in triple)

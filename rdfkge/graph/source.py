@@ -1,0 +1,25 @@
+"""A knowledge base as it was read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from rdfkge.graph import hashing
+from rdfkge.graph.terms import Ids, Terms
+
+
+@dataclass(frozen=True)
+class Source:
+    terms: Terms
+    triples: Ids
+    """Distinct triples of the data and the ontologies."""
+    own_blank_nodes: Ids
+    """Blank nodes that keep their identity if written back to the first source."""
+
+    @cached_property
+    def hashes(self) -> hashing.Hashes:
+        """For the terms of `triples`, and those that were in the dictionary when first asked for."""
+        return hashing.term_hashes(self.terms, self.triples)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashing.fingerprint(self.hashes, self.triples)

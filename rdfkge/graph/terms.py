@@ -1,0 +1,57 @@
+"""The term dictionary. A term is its N-Triples text, so it is safe to paste into RDF and SPARQL."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rdfkge.names import iri
+
+Ids = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.floating]
+
+IRI, BLANK, LITERAL, TRIPLE_TERM = range(4)
+_KIND_BY_INITIAL = {"<": IRI, "_": BLANK, '"': LITERAL}
+
+
+class Numbering(dict[str, int]):
+    """Numbers each key the first time that it is looked up."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+
+    def __missing__(self, text: str) -> int:
+        number = self[text] = len(self.texts)
+        self.texts.append(text)
+        return number
+
+
+class Terms(Numbering):
+    """`terms[text]` is a term's id and `terms.texts[id]` its text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._kinds = np.empty(0, np.int8)
+
+    def named(self, prefixed: str) -> int:
+        return self[iri(prefixed)]
+
+    def kinds(self) -> Ids:
+        """IRI, BLANK, LITERAL or TRIPLE_TERM for each id."""
+        if new := self.texts[len(self._kinds) :]:
+            kinds = [TRIPLE_TERM if text[1] == "<" == text[0] else _KIND_BY_INITIAL[text[0]] for text in new]
+            self._kinds = np.concatenate([self._kinds, np.array(kinds, np.int8)])
+        return self._kinds
+
+    def mask(self, ids: Ids | Iterable[int]) -> Mask:
+        chosen = np.zeros(len(self), bool)
+        chosen[ids if isinstance(ids, np.ndarray) else list(ids)] = True
+        return chosen
+
+    def lines(self, triples: Ids) -> Iterable[str]:
+        """Each triple as `s p o`, without the closing dot."""
+        texts = self.texts
+        for start in range(0, len(triples), 65_536):
+            for s, p, o in zip(*triples[start : start + 65_536].T.tolist(), strict=True):
+                yield f"{texts[s]} {texts[p]} {texts[o]}"

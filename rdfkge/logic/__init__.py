@@ -1,0 +1,1 @@
+"""Rules, the one engine that runs them, and equality."""

@@ -1,0 +1,1 @@
+"""Ontologies read into rules and constraints."""

@@ -1,0 +1,90 @@
+"""The options of the commands, grouped by the stage that uses them and checked once."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from typing import Any
+
+from rdfkge.errors import InputError
+from rdfkge.names import DEFAULT_GRAPH_PREFIX
+
+DEFAULT_WORKDIR = ".rdfkge"
+DEFAULT_BASE = "urn:rdfkge:entity:"
+DEFAULT_PREDICATE_BASE = "urn:rdfkge:relation:"
+MAX_DIMENSION = 4096
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Reading:
+    ontology: tuple[Any, ...] = ()
+    graph: tuple[str, ...] = ()
+    """Read only these named graphs."""
+    base: str | None = None
+    predicate_base: str | None = None
+    graph_prefix: str = DEFAULT_GRAPH_PREFIX
+    lenient: bool = False
+
+
+@dataclass(frozen=True)
+class Learning:
+    model: str = "complex"
+    dimension: int | None = None
+    time: float | None = None
+    """Seconds."""
+    seed: int = 0
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        require(self.dimension is None or 1 <= self.dimension <= MAX_DIMENSION, "dimension", f"1 to {MAX_DIMENSION}")
+        require(0 <= self.seed < 2**32, "seed", f"0 to {2**32 - 1}")
+
+
+@dataclass(frozen=True)
+class Predicting:
+    predicate: tuple[str, ...] = ()
+    """Predict only these."""
+    min_confidence: float = 0.5
+    completeness: float | None = None
+    merge: bool = False
+
+    def __post_init__(self) -> None:
+        require(0 <= self.min_confidence <= 1, "min-confidence", "from 0 to 1")
+        require(self.completeness is None or 0 < self.completeness <= 1, "completeness", "above 0 and at most 1")
+
+
+def require(holds: bool, option: str, expected: str) -> None:
+    if not holds:
+        raise InputError(f"--{option} must be {expected}")
+
+
+def group_options(options: Mapping[str, Any], *groups: type) -> list[Any]:
+    """One instance of each group, filled from keyword arguments. None means the default."""
+    known = {field.name: field for group in groups for field in fields(group)}
+    refuse_unknown(options, known, "option")
+    given = {name: value for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        if known[name].default == ():
+            given[name] = tuple(value) if isinstance(value, list | tuple | set) else (value,)
+    if "time" in given:
+        given["time"] = parse_duration(given["time"])
+    return [group(**{f.name: given[f.name] for f in fields(group) if f.name in given}) for group in groups]
+
+
+def refuse_unknown(names: Iterable[str], known: Iterable[str], what: str) -> None:
+    choices = sorted(known)
+    for name in names:
+        if name not in choices:
+            close = get_close_matches(name, choices, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
+            raise InputError(f"unknown {what} {name!r}; {hint}")
+
+
+def parse_duration(duration: str | float) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(s|m|min|h|)", str(duration).strip().lower())
+    if not match or not float(match[1]):
+        raise InputError(f"--time must be a duration such as 90s, 10m or 2h, not {duration!r}")
+    return float(match[1]) * {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}[match[2]]

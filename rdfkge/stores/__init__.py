@@ -1,0 +1,1 @@
+"""Sources and targets: files, Oxigraph, rdflib and endpoints."""

@@ -1,0 +1,39 @@
+"""Which kind of target a place is."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rdfkge.errors import InputError
+from rdfkge.names import GraphNames
+from rdfkge.stores import embedded
+from rdfkge.stores.places import Place, Places, as_path, describe, is_writable_store
+from rdfkge.stores.rdf_files import content_suffix, rdf_format
+from rdfkge.stores.snapshot_targets import EmbeddedTarget, FileTarget, GraphTarget
+from rdfkge.stores.staged_target import StagedTarget
+from rdfkge.stores.tables import SEPARATORS
+from rdfkge.stores.target import Target
+
+
+def default_target(sources: Sequence[Place], embedded_folder: Path) -> Place:
+    return sources[0] if len(sources) == 1 and is_writable_store(sources[0]) else embedded_folder
+
+
+def open_target(
+    place: Place, sources: Sequence[Place], embedded_folder: Path, names: GraphNames, places: Places, dry_run: bool
+) -> Target:
+    path = as_path(place)
+    is_source = [source is place or (bool(path) and describe(source) == describe(place)) for source in sources]
+    if path is None:
+        if not is_writable_store(place):
+            return GraphTarget(place, names)
+    elif path.resolve() == embedded_folder.resolve() or embedded.is_embedded(path):
+        if any(is_source) or path.resolve() != embedded_folder.resolve():
+            raise InputError(f"{path} is another job's embedded store; choose another --into or --workdir")
+        return EmbeddedTarget(path, names)
+    elif not path.is_dir() and (rdf_format(path) or content_suffix(path) in SEPARATORS):
+        if content_suffix(path) not in ("nq", "trig"):
+            raise InputError(f"--into {path}: results are named graphs, so a file must end in .nq or .trig")
+        return FileTarget(path, names)
+    elif dry_run and not path.exists():
+        return FileTarget(path, names)  # opening the folder would create it
+    return StagedTarget(places.store(place), names, is_first_source=is_source[0])

@@ -1,0 +1,71 @@
+"""The `meta` graph: which graphs are ours, and how far each run has come."""
+
+from dataclasses import dataclass, field
+
+from rdfkge.errors import InputError
+from rdfkge.graph.syntax import literal, parse_literal, typed
+from rdfkge.names import RESULT_GRAPHS, GraphNames, iri
+from rdfkge.stores.store import Store
+
+FILLING, STAGED, PUBLISHED = "filling", "staged", "published"
+RUN = "urn:rdfkge:run:"
+
+
+@dataclass
+class Ledger:
+    names: GraphNames
+    claimed: bool = False
+    runs: set[tuple[str, str]] = field(default_factory=set)
+    """(run, state). A run that is being published again has two states."""
+    sizes: dict[str, int] = field(default_factory=dict)
+    """Triples by graph, as the store counted them."""
+
+    @classmethod
+    def read(cls, store: Store, names: GraphNames) -> "Ledger":
+        ledger = cls(names)
+        for s, p, o in store.rows(f"SELECT ?s ?p ?o WHERE {{ GRAPH {names.meta} {{ ?s ?p ?o }} }}"):
+            if p == iri("kge:graphPrefix") and s == names.meta:
+                ledger.claimed = True
+            elif p == iri("kge:state"):
+                ledger.runs.add((s[1:-1].removeprefix(RUN), parse_literal(o).value))
+            elif p == iri("kge:tripleCount"):
+                ledger.sizes[s] = int(parse_literal(o).value)
+            elif p != iri("kge:ownsGraph"):
+                raise not_ours(store.name, f"the graph {names.meta}")
+        return ledger
+
+    def in_state(self, *states: str) -> list[str]:
+        return sorted({run for run, state in self.runs if state in states})
+
+    def intact_run(self, store: Store) -> str | None:
+        """The published run, if the live graphs are as it left them. Refuses content that no run put there."""
+        intact = True
+        for graph in map(self.names.live, RESULT_GRAPHS):
+            size, recorded = store.size(graph), self.sizes.get(graph, 0)
+            if size > recorded and not self.in_state(STAGED):
+                raise not_ours(store.name, f"the graph {graph}")
+            intact &= size == recorded
+        return next(iter(self.in_state(PUBLISHED)), None) if intact and not self.in_state(STAGED) else None
+
+    def triples(self) -> list[str]:
+        meta = self.names.meta
+        return [
+            f"{meta} {iri('kge:graphPrefix')} {literal(self.names.prefix)}",
+            *(f"{meta} {iri('kge:ownsGraph')} {self.names.live(name)}" for name in RESULT_GRAPHS),
+            *(f"<{RUN}{run}> {iri('kge:state')} {literal(state)}" for run, state in sorted(self.runs)),
+            *(f"{graph} {iri('kge:tripleCount')} {typed(n, 'xsd:integer')}" for graph, n in self.sizes.items()),
+        ]
+
+    def write(self, store: Store) -> None:
+        """In one operation, since some stores keep the first half of a request whose second half fails."""
+        old = f"GRAPH {self.names.meta} {{ ?s ?p ?o }}"
+        new = f"GRAPH {self.names.meta} {{ {' . '.join(self.triples())} }}"
+        store.update(f"DELETE {{ {old} }} INSERT {{ {new} }} WHERE {{ {{ {old} }} UNION {{ }} }}")
+        self.claimed = True
+
+
+def not_ours(place: str, content: str) -> InputError:
+    return InputError(
+        f"in {place}, {content} holds triples that rdfkge did not write, and it will not overwrite them; "
+        "move them, or choose another --into or --graph-prefix"
+    )

@@ -1,0 +1,129 @@
+"""Reading sources and ontologies into integer columns, completely or not at all."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rdfkge.errors import InputError, StoreError
+from rdfkge.graph.source import Source
+from rdfkge.graph.syntax import parse_iri
+from rdfkge.graph.terms import BLANK, IRI, Ids, Terms
+from rdfkge.graph.triples import NO_TRIPLES, distinct
+from rdfkge.names import GraphNames, iri, is_built_in
+from rdfkge.settings import Reading
+from rdfkge.stores import embedded, rdf_files, tables
+from rdfkge.stores.endpoint_reading import recorded_outputs, source_pattern
+from rdfkge.stores.oxigraph import is_store_folder
+from rdfkge.stores.places import Place, Places, as_path, describe
+from rdfkge.stores.store import DEFAULT_GRAPH, LocalStore, Quad, Store, as_text
+
+
+def read_source(sources: Sequence[Place], reading: Reading, places: Places) -> Source:
+    if not sources:
+        raise InputError("give at least one source: a file, a store folder or an endpoint URL")
+    reader = Reader(reading, places)
+    parts = [reader.read(source) for source in sources]
+    reader.require_chosen_graphs()
+    ontologies = reader.read_ontologies(np.concatenate(parts))
+    nodes = parts[0][:, ::2]
+    own_blank_nodes = np.unique(nodes[reader.terms.kinds()[nodes] == BLANK])
+    return Source(reader.terms, distinct(np.concatenate([*parts, ontologies])), own_blank_nodes)
+
+
+class Reader:
+    """Reads any number of places into one term dictionary."""
+
+    def __init__(self, reading: Reading, places: Places) -> None:
+        self.terms = Terms()
+        self._reading, self._places = reading, places
+        self._names = GraphNames(parse_iri(reading.graph_prefix, "--graph-prefix")[1:-1])
+        self._chosen = [parse_iri(graph, "--graph") for graph in reading.graph]
+        self._found: set[str] = set()
+
+    def read(self, place: Place, whole: bool = False) -> Ids:
+        """The triples of the chosen graphs, or with `whole` of all graphs, less any output of ours."""
+        chosen = [] if whole else self._chosen
+        path = as_path(place)
+        if path and not is_store_folder(path) and not embedded.is_embedded(path):
+            triples = self._select(self._file_quads(path), chosen)
+        elif isinstance(store := self._places.store(place), LocalStore):
+            triples = self._select(store.quads(), chosen)
+        else:
+            triples = self._read_endpoint(store, chosen)
+        if not len(triples) and not chosen:
+            raise InputError(f"{path or describe(place)} holds no triples to read")
+        return triples
+
+    def read_ontologies(self, data: Ids) -> Ids:
+        parts = [self.read(ontology, whole=True) for ontology in self._reading.ontology]
+        # A file may reach the data through another, as an upper ontology does.
+        reached, waiting = self.terms.mask(data.ravel()), dict(enumerate(parts))
+        while linked := [number for number, part in waiting.items() if self._shares_a_term(part, reached)]:
+            for number in linked:
+                reached[waiting.pop(number)] = True
+        for number in waiting:
+            raise InputError(
+                f"the ontology {describe(self._reading.ontology[number])} shares no term with the data, whose "
+                f"predicates look like {self.terms.texts[data[0, 1]]}; for a table, set --base and --predicate-base"
+            )
+        return np.concatenate([NO_TRIPLES, *parts])
+
+    def require_chosen_graphs(self) -> None:
+        for graph in self._chosen:
+            if graph not in self._found:
+                raise InputError(f"--graph {graph}: no source has triples to read in a graph of that name")
+
+    def _shares_a_term(self, ontology: Ids, reached: np.ndarray) -> bool:
+        shared = np.flatnonzero(self.terms.mask(ontology.ravel()) & reached & (self.terms.kinds() == IRI))
+        return any(not is_built_in(self.terms.texts[term]) for term in shared)
+
+    def _file_quads(self, path: Path) -> Iterable[Quad]:
+        if not path.exists():
+            hint = "; an endpoint's URL starts with http:// or https://" if ":" in str(path) else ""
+            raise InputError(f"{path} does not exist{hint}")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder but not an Oxigraph store; name the files in it")
+        if rdf_files.content_suffix(path) in tables.SEPARATORS:
+            return tables.read_table(path, self._reading)
+        if syntax := rdf_files.rdf_format(path):
+            return as_text(rdf_files.parse_rdf(path, syntax, self._reading.lenient))
+        raise InputError(
+            f"cannot tell the format of {path} from its name; "
+            "known are .nt .nq .ttl .trig .n3 .rdf .owl .xml .jsonld .tsv .csv, also with .gz .bz2 .xz"
+        )
+
+    def _encode(self, quads: Iterable[Quad]) -> Ids:
+        numbers, terms = array("i"), self.terms
+        for s, p, o, graph in quads:
+            numbers.extend((terms[s], terms[p], terms[o], -1 if graph == DEFAULT_GRAPH else terms[graph]))
+        return np.frombuffer(numbers, np.int32).reshape(-1, 4)
+
+    def _select(self, quads: Iterable[Quad], chosen: Sequence[str]) -> Ids:
+        rows, texts = self._encode(quads), self.terms.texts
+        graphs = {graph: texts[graph] for graph in np.unique(rows[rows[:, 3] >= 0, 3]).tolist()}
+        if not graphs:  # plain triples, to which a choice of graphs does not apply
+            return rows[:, :3]
+        records = rows[(rows[:, 1] == self.terms.get(iri("kge:graphPrefix"), -1)) & (rows[:, 0] == rows[:, 3])]
+        outputs = [self._names, *recorded_outputs([(texts[g], texts[o]) for _, _, o, g in records.tolist()])]
+        graphs = {graph: name for graph, name in graphs.items() if not any(own.covers(name) for own in outputs)}
+        self._found.update(graphs.values())
+        kept = [graph for graph, name in graphs.items() if name in chosen] if chosen else [-1, *graphs]
+        return rows[np.isin(rows[:, 3], kept), :3]
+
+    def _read_endpoint(self, store: Store, chosen: Sequence[str]) -> Ids:
+        from rdfkge.stores.endpoint import Endpoint  # httpx is slow to import, and files do not need it
+
+        assert isinstance(store, Endpoint)
+        graphs = chosen or [parse_iri(graph, "the graph") for graph in store.graphs]
+        pattern = source_pattern(store, self._names, graphs)
+        self._found.update(g for g in chosen if store.count(f"{{ SELECT * {{ {pattern} FILTER (?g = {g}) }} LIMIT 1 }}"))
+        expected = store.count(f"SELECT DISTINCT ?s ?p ?o WHERE {{ {pattern} }}")
+        triples = distinct(self._encode(store.construct(f"CONSTRUCT {{ ?s ?p ?o }} WHERE {{ {pattern} }}"))[:, :3])
+        if len(triples) != expected:
+            raise StoreError(
+                f"incomplete read: {store.name} counts {expected:,} triples but sent {len(triples):,}. "
+                "It caps its answers, or changed during the read; raise the cap, or read a dump instead"
+            )
+        return triples

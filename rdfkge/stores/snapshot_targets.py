@@ -1,0 +1,100 @@
+"""Targets that are written whole and then swapped in: the embedded store, a file, a plain rdflib Graph."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rdfkge.errors import InputError
+from rdfkge.graph.source import Source
+from rdfkge.graph.terms import Mask
+from rdfkge.names import RESULT_GRAPHS, GraphNames, iri
+from rdfkge.stores import embedded
+from rdfkge.stores.ledger import PUBLISHED, RUN, Ledger, not_ours
+from rdfkge.stores.oxigraph import OxigraphStore
+from rdfkge.stores.rdf_files import write_rdf
+from rdfkge.stores.target import Graphs, Tally, Target, TargetState
+
+
+class EmbeddedTarget(Target):
+    """Also holds a copy of the source, in its default graph."""
+
+    def __init__(self, folder: Path, names: GraphNames) -> None:
+        self._folder, self._names, self.name = folder, names, str(folder)
+
+    def prepare(self, dry_run: bool) -> TargetState:
+        if embedded.holds_other_files(self._folder):
+            raise InputError(f"{self._folder} holds files that rdfkge did not write; choose another --workdir")
+        current = embedded.open_current(self._folder)
+        return TargetState(current and next(iter(Ledger.read(current, self._names).in_state(PUBLISHED)), None))
+
+    def writable_terms(self, source: Source) -> Mask:
+        return np.ones(len(source.terms), bool)
+
+    def publish(self, run: str, graphs: Graphs, source: Source) -> None:
+        statements = chain(source.terms.lines(source.triples), _quads(run, graphs, self._names))
+        embedded.write_generation(self._folder, statements)
+
+
+class FileTarget(Target):
+    def __init__(self, path: Path, names: GraphNames) -> None:
+        self._path, self._names, self.name = path, names, str(path)
+        self._reviews: list[str] = []
+
+    def prepare(self, dry_run: bool) -> TargetState:
+        if not self._path.exists():
+            return TargetState(None)
+        current = OxigraphStore.from_file(self._path)
+        reviews = self._names.live("reviews")
+        replaced = [self._names.live(name) for name in ("meta", *RESULT_GRAPHS)]
+        if len(current.store) > sum(map(current.size, [*replaced, reviews])):
+            raise not_ours(self.name, "the file")
+        rows = current.rows(f"SELECT ?s ?p ?o WHERE {{ GRAPH {reviews} {{ ?s ?p ?o }} }}")
+        self._reviews = [" ".join((*row, reviews)) for row in rows]
+        return TargetState(Ledger.read(current, self._names).intact_run(current))
+
+    def publish(self, run: str, graphs: Graphs, source: Source) -> None:
+        self.prepare(dry_run=False)  # learning took a while, and the file may have been edited meanwhile
+        write_rdf(self._path, chain(_quads(run, graphs, self._names), self._reviews))
+
+
+class GraphTarget(Target):
+    """A plain `rdflib.Graph` has no named graphs, so it gets their union, and must hold nothing else."""
+
+    name = "an rdflib Graph"
+
+    def __init__(self, graph: Any, names: GraphNames) -> None:
+        self._graph, self._names = graph, names
+
+    def prepare(self, dry_run: bool) -> TargetState:
+        from rdflib import URIRef
+
+        recorded = sum(int(size) for size in self._graph.objects(None, URIRef(iri("kge:tripleCount")[1:-1])))
+        if len(self._graph) > recorded:
+            raise InputError("the target Graph holds triples that rdfkge did not write; give an empty one or a Dataset")
+        run = next(self._graph.subjects(URIRef(iri("kge:state")[1:-1])), None)
+        return TargetState(run.removeprefix(RUN) if run and len(self._graph) == recorded else None, True)
+
+    def publish(self, run: str, graphs: Graphs, source: Source) -> None:
+        from rdflib import Graph
+
+        from rdfkge.stores.rdflib_store import add_triples
+
+        fresh = Graph()
+        add_triples(fresh, chain.from_iterable(graphs.values()))
+        ledger = Ledger(self._names, runs={(run, PUBLISHED)}, sizes={self._names.meta: 0})
+        ledger.sizes[self._names.meta] = len(fresh) + len(ledger.triples())
+        add_triples(fresh, ledger.triples())
+        self._graph.remove((None, None, None))
+        self._graph += fresh
+
+
+def _quads(run: str, graphs: Graphs, names: GraphNames) -> Iterator[str]:
+    ledger = Ledger(names, runs={(run, PUBLISHED)})
+    for name in RESULT_GRAPHS:
+        graph, tally = names.live(name), Tally()
+        yield from (f"{triple} {graph}" for triple in tally.counting(graphs[name]))
+        ledger.sizes[graph] = tally.most
+    yield from (f"{triple} {names.meta}" for triple in ledger.triples())
