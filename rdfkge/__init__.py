@@ -1,0 +1,43 @@
+"""Find the missing facts of an RDF store, and write them back with confidence and reasons."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rdfkge.errors import InputError, RdfkgeError, StoreError
+from rdfkge.version import VERSION
+
+if TYPE_CHECKING:
+    from rdfkge.commands.check import check
+    from rdfkge.commands.evaluate import evaluate
+    from rdfkge.commands.materialize import materialize
+    from rdfkge.commands.models import models
+    from rdfkge.commands.predict import predict
+    from rdfkge.commands.query import query
+    from rdfkge.commands.sync import sync
+    from rdfkge.commands.train import train
+
+__version__ = VERSION
+__all__ = [
+    "InputError",
+    "RdfkgeError",
+    "StoreError",
+    "check",
+    "evaluate",
+    "materialize",
+    "models",
+    "predict",
+    "query",
+    "sync",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Commands load on first use, so that the quick ones do not wait for torch and numba."""
+    if name in __all__:
+        return getattr(import_module(f"rdfkge.commands.{name}"), name)
+    raise AttributeError(f"module 'rdfkge' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -16,12 +16,17 @@ class Stopwatch:
 
     def __init__(self) -> None:
         self._seconds: dict[str, float] = {}
+        self._counted = 0.0
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
+        """Time spent in a stage within this one counts for that stage alone."""
+        self._seconds.setdefault(name, 0.0)
+        start = time.perf_counter() - self._counted
         yield
-        self._seconds[name] = self._seconds.get(name, 0.0) + time.perf_counter() - start
+        own = time.perf_counter() - self._counted - start
+        self._seconds[name] += own
+        self._counted += own
 
     @property
     def seconds(self) -> dict[str, float]:

@@ -39,7 +39,11 @@ class Learning:
     device: str = "auto"
 
     def __post_init__(self) -> None:
-        require(self.dimension is None or 1 <= self.dimension <= MAX_DIMENSION, "dimension", f"1 to {MAX_DIMENSION}")
+        require(
+            self.dimension is None or 1 <= self.dimension <= MAX_DIMENSION,
+            "dimension",
+            f"1 to {MAX_DIMENSION}",
+        )
         require(0 <= self.seed < 2**32, "seed", f"0 to {2**32 - 1}")
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from rdfkge.graph.syntax import local_name, parse_literal
 from rdfkge.graph.terms import LITERAL, Ids, Terms
-from rdfkge.names import abbreviate, iri
+from rdfkge.names import PREFIXES, abbreviate, iri
 
 # In order of preference.
 _LABEL_PROPERTIES = (
@@ -34,8 +34,12 @@ class Labels(dict[int, str]):
             foreign = (parsed.language or "en").split("-")[0] != "en"
             ranked.append((foreign, preference, parsed.value))
         text = self._texts[term]
-        name = self[term] = min(ranked)[2] if ranked else local_name(abbreviate(text))
+        short = "is a" if text == iri("rdf:type") else abbreviate(text)
+        name = self[term] = min(ranked)[2] if ranked else local_name(short)
         return name
+
+    def is_internal(self, term: int) -> bool:
+        return self._texts[term].startswith(f"<{PREFIXES['kge']}")
 
     def sentence(self, triple: tuple[int, int, int]) -> str:
         return " ".join(self[term] for term in triple)

@@ -17,7 +17,6 @@ class Source:
 
     @cached_property
     def hashes(self) -> hashing.Hashes:
-        """For the terms of `triples`, and those that were in the dictionary when first asked for."""
         return hashing.term_hashes(self.terms, self.triples)
 
     @cached_property

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import pyoxigraph as ox
 
 from rdfkge.errors import InputError
-from rdfkge.names import PREFIXES, iri
+from rdfkge.names import PREFIXES, GraphNames, iri
 
 
 def literal(text: str) -> str:
@@ -45,3 +45,17 @@ def local_name(term: str) -> str:
 def term_text(term: object) -> str:
     """A pyoxigraph term as N-Triples."""
     return f"<<( {term} )>>" if type(term) is ox.Triple else str(term)
+
+
+def graph_names(prefix: str) -> GraphNames:
+    return GraphNames(parse_iri(f"{prefix}meta", "--graph-prefix")[1:-1].removesuffix("meta"))
+
+
+def safe_in_sparql(ntriples: str) -> str:
+    r"""SPARQL 1.1 expands `\u` escapes before it parses, even after an escaped backslash.
+
+    Writing such a `u` as an escape itself reads the same whether a store expands them early or late.
+    """
+    pieces = ntriples.split("\\\\")
+    escaped = {"u": "\\U00000075", "U": "\\U00000055"}
+    return "\\\\".join([pieces[0], *(escaped.get(piece[:1], piece[:1]) + piece[1:] for piece in pieces[1:])])

@@ -37,6 +37,10 @@ class Terms(Numbering):
     def named(self, prefixed: str) -> int:
         return self[iri(prefixed)]
 
+    def get_named(self, prefixed: str) -> int:
+        """Like `named`, but -1 for a term that is not here, rather than adding it."""
+        return self.get(iri(prefixed), -1)
+
     def kinds(self) -> Ids:
         """IRI, BLANK, LITERAL or TRIPLE_TERM for each id."""
         if new := self.texts[len(self._kinds) :]:

@@ -27,10 +27,6 @@ def among(triples: Ids, others: Ids) -> Mask:
     return known[np.minimum(np.searchsorted(known, wanted), len(known) - 1)] == wanted
 
 
-def reversed_links(triples: Ids) -> Ids:
-    return triples[:, ::-1]
-
-
 def spans(starts: Ids, counts: Ids) -> tuple[Ids, Ids]:
     """The ranges `start..start+count` laid end to end: each position's range number, and its value."""
     owner = np.repeat(np.arange(len(counts)), counts)

@@ -99,12 +99,19 @@ class Engine:
         A clash is a broken constraint or a derived fact with a `forbidden` predicate. After the block the
         triple is taken back if it clashed, or if `keep` is false.
         """
-        fact_count, _, _, premise_count = self._table.counts.tolist()
+        before = self.mark()
         self._append([triple], STATED, 0)
         clashed = self._saturate(forbidden) == kernel.CLASH
         yield len(self) - 1 if clashed else None
         if clashed or not keep:
-            kernel.cut_back(self._table, self._program.flags, fact_count, premise_count)
+            self.cut_back(before)
+
+    def mark(self) -> tuple[int, int]:
+        return len(self), int(self._table.counts[kernel.PREMISE_COUNT])
+
+    def cut_back(self, mark: tuple[int, int]) -> None:
+        """Forget the trials since `mark`."""
+        kernel.cut_back(self._table, self._program.flags, *mark)
 
     def _saturate(self, forbidden: Mask) -> int:
         while (outcome := kernel.saturate(self._table, self._program, forbidden)) == kernel.FULL:
@@ -137,5 +144,3 @@ class Engine:
         self._table = self._table._replace(facts=facts, slots=np.full((3, 2 * capacity), NONE, np.int32))
         self._table.counts[[FACTS, INDEXED]] = 0
         kernel.admit(self._table, count)
-
-

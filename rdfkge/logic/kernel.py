@@ -130,7 +130,12 @@ def saturate(table: Table, program: Program, forbidden: Mask) -> int:
                 while depth > 0:
                     if depth < length:
                         step = first + depth
-                        access, at_s, at_p, at_o = steps[step, 0], steps[step, 1], steps[step, 2], steps[step, 3]
+                        access, at_s, at_p, at_o = (
+                            steps[step, 0],
+                            steps[step, 1],
+                            steps[step, 2],
+                            steps[step, 3],
+                        )
                         if descending:
                             slot = _slot(facts, slots, access, registers[at_s], registers[at_p], registers[at_o])
                             match = slots[access, slot]

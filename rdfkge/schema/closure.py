@@ -17,7 +17,13 @@ from rdfkge.schema.list_rules import IN_DISJOINT_GROUP, LIST_CLASSES, LIST_PREDI
 from rdfkge.schema.rule_table import IMPLIED_AXIOMS, PROFILES, templates
 
 _SCHEMA_PREDICATES = ("rdfs:subClassOf", "rdfs:subPropertyOf", "owl:disjointWith")
-_REFLEXIVE = ("owl:sameAs", "rdfs:subClassOf", "rdfs:subPropertyOf", "owl:equivalentClass", "owl:equivalentProperty")
+_REFLEXIVE = (
+    "owl:sameAs",
+    "rdfs:subClassOf",
+    "rdfs:subPropertyOf",
+    "owl:equivalentClass",
+    "owl:equivalentProperty",
+)
 _TAKES_A_CLASS = ("rdf:type", "rdfs:subClassOf", "rdfs:domain", "rdfs:range")
 _STAND_INS = ("kge:someSubject", "kge:someObject")
 

@@ -19,7 +19,12 @@ def default_target(sources: Sequence[Place], embedded_folder: Path) -> Place:
 
 
 def open_target(
-    place: Place, sources: Sequence[Place], embedded_folder: Path, names: GraphNames, places: Places, dry_run: bool
+    place: Place,
+    sources: Sequence[Place],
+    embedded_folder: Path,
+    names: GraphNames,
+    places: Places,
+    dry_run: bool,
 ) -> Target:
     path = as_path(place)
     is_source = [source is place or (bool(path) and describe(source) == describe(place)) for source in sources]

@@ -6,8 +6,9 @@ from typing import Any
 import httpx
 import pyoxigraph as ox
 
-from rdfkge.errors import StoreError
-from rdfkge.stores.http import Connection, Login, Refused, parse_url, public
+from rdfkge.errors import Refused, StoreError
+from rdfkge.graph.syntax import safe_in_sparql
+from rdfkge.stores.http import Connection, Login, parse_url, public
 from rdfkge.stores.store import Answer, Quad, Store, as_text, documents
 
 _RDF_TYPES = "application/n-triples, text/turtle;q=0.9, application/rdf+xml;q=0.5"
@@ -80,7 +81,7 @@ class Endpoint(Store):
         for document in documents(triples):
             if not self._post_to_graph_store(graph, document):
                 for part in documents(document[:-3].split(" .\n"), _TRIPLES_PER_INSERT):
-                    self.update(f"INSERT DATA {{ GRAPH {graph} {{\n{_safe_in_sparql(part)}}} }}")
+                    self.update(f"INSERT DATA {{ GRAPH {graph} {{\n{safe_in_sparql(part)}}} }}")
 
     def _post_to_graph_store(self, graph: str, document: str) -> bool:
         if self._store_url is None:
@@ -105,13 +106,3 @@ class Endpoint(Store):
 
 def _rdf_format(media_type: str) -> ox.RdfFormat | None:
     return None if media_type in ("application/json", "application/xml") else ox.RdfFormat.from_media_type(media_type)
-
-
-def _safe_in_sparql(ntriples: str) -> str:
-    r"""SPARQL 1.1 expands `\u` escapes before it parses, even after an escaped backslash.
-
-    Writing such a `u` as an escape itself reads the same whether a store expands them early or late.
-    """
-    pieces = ntriples.split("\\\\")
-    escaped = {"u": "\\U00000075", "U": "\\U00000055"}
-    return "\\\\".join([pieces[0], *(escaped.get(piece[:1], piece[:1]) + piece[1:] for piece in pieces[1:])])

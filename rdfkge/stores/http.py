@@ -8,18 +8,12 @@ from typing import IO, Any
 
 import httpx
 
-from rdfkge.errors import InputError, StoreError
+from rdfkge.errors import InputError, Refused, StoreError
 from rdfkge.version import VERSION
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 1800
 """A store may say nothing for this long while it counts or copies a large graph."""
-
-
-class Refused(StoreError):
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class Login(httpx.Auth):

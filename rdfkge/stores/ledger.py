@@ -1,11 +1,14 @@
 """The `meta` graph: which graphs are ours, and how far each run has come."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rdfkge.errors import InputError
 from rdfkge.graph.syntax import literal, parse_literal, typed
 from rdfkge.names import RESULT_GRAPHS, GraphNames, iri
 from rdfkge.stores.store import Store
+from rdfkge.stores.target import Publication, TargetState
 
 FILLING, STAGED, PUBLISHED = "filling", "staged", "published"
 RUN = "urn:rdfkge:run:"
@@ -19,25 +22,41 @@ class Ledger:
     """(run, state). A run that is being published again has two states."""
     sizes: dict[str, int] = field(default_factory=dict)
     """Triples by graph, as the store counted them."""
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By run: what it reported."""
 
     @classmethod
     def read(cls, store: Store, names: GraphNames) -> "Ledger":
+        return cls.parse(store.triples(names.meta), names, store.name)
+
+    @classmethod
+    def parse(cls, triples: Iterable[tuple[str, ...]], names: GraphNames, place: str) -> "Ledger":
         ledger = cls(names)
-        for s, p, o in store.rows(f"SELECT ?s ?p ?o WHERE {{ GRAPH {names.meta} {{ ?s ?p ?o }} }}"):
+        for s, p, o in triples:
             if p == iri("kge:graphPrefix") and s == names.meta:
                 ledger.claimed = True
             elif p == iri("kge:state"):
                 ledger.runs.add((s[1:-1].removeprefix(RUN), parse_literal(o).value))
+            elif p == iri("kge:counts"):
+                ledger.counts[s[1:-1].removeprefix(RUN)] = json.loads(parse_literal(o).value)
             elif p == iri("kge:tripleCount"):
                 ledger.sizes[s] = int(parse_literal(o).value)
             elif p != iri("kge:ownsGraph"):
-                raise not_ours(store.name, f"the graph {names.meta}")
+                raise not_ours(place, f"the graph {names.meta}")
         return ledger
 
     def in_state(self, *states: str) -> list[str]:
         return sorted({run for run, state in self.runs if state in states})
 
-    def intact_run(self, store: Store) -> str | None:
+    @classmethod
+    def of(cls, publication: Publication, names: GraphNames) -> "Ledger":
+        return cls(names, runs={(publication.run, PUBLISHED)}, counts={publication.run: publication.counts})
+
+    def published(self) -> TargetState:
+        runs = self.in_state(PUBLISHED)
+        return TargetState(runs[0], self.counts[runs[0]]) if runs and runs[0] in self.counts else TargetState(None)
+
+    def verified(self, store: Store) -> TargetState:
         """The published run, if the live graphs are as it left them. Refuses content that no run put there."""
         intact = True
         for graph in map(self.names.live, RESULT_GRAPHS):
@@ -45,14 +64,16 @@ class Ledger:
             if size > recorded and not self.in_state(STAGED):
                 raise not_ours(store.name, f"the graph {graph}")
             intact &= size == recorded
-        return next(iter(self.in_state(PUBLISHED)), None) if intact and not self.in_state(STAGED) else None
+        return self.published() if intact and not self.in_state(STAGED) else TargetState(None)
 
     def triples(self) -> list[str]:
         meta = self.names.meta
+        counts = {run: json.dumps(self.counts[run]) for run in self.in_state(STAGED, PUBLISHED) if run in self.counts}
         return [
             f"{meta} {iri('kge:graphPrefix')} {literal(self.names.prefix)}",
             *(f"{meta} {iri('kge:ownsGraph')} {self.names.live(name)}" for name in RESULT_GRAPHS),
             *(f"<{RUN}{run}> {iri('kge:state')} {literal(state)}" for run, state in sorted(self.runs)),
+            *(f"<{RUN}{run}> {iri('kge:counts')} {literal(text)}" for run, text in counts.items()),
             *(f"{graph} {iri('kge:tripleCount')} {typed(n, 'xsd:integer')}" for graph, n in self.sizes.items()),
         ]
 

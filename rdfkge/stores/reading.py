@@ -8,10 +8,10 @@ import numpy as np
 
 from rdfkge.errors import InputError, StoreError
 from rdfkge.graph.source import Source
-from rdfkge.graph.syntax import parse_iri
+from rdfkge.graph.syntax import graph_names, parse_iri
 from rdfkge.graph.terms import BLANK, IRI, Ids, Terms
 from rdfkge.graph.triples import NO_TRIPLES, distinct
-from rdfkge.names import GraphNames, iri, is_built_in
+from rdfkge.names import is_built_in
 from rdfkge.settings import Reading
 from rdfkge.stores import embedded, rdf_files, tables
 from rdfkge.stores.endpoint_reading import recorded_outputs, source_pattern
@@ -38,7 +38,7 @@ class Reader:
     def __init__(self, reading: Reading, places: Places) -> None:
         self.terms = Terms()
         self._reading, self._places = reading, places
-        self._names = GraphNames(parse_iri(reading.graph_prefix, "--graph-prefix")[1:-1])
+        self._names = graph_names(reading.graph_prefix)
         self._chosen = [parse_iri(graph, "--graph") for graph in reading.graph]
         self._found: set[str] = set()
 
@@ -105,7 +105,7 @@ class Reader:
         graphs = {graph: texts[graph] for graph in np.unique(rows[rows[:, 3] >= 0, 3]).tolist()}
         if not graphs:  # plain triples, to which a choice of graphs does not apply
             return rows[:, :3]
-        records = rows[(rows[:, 1] == self.terms.get(iri("kge:graphPrefix"), -1)) & (rows[:, 0] == rows[:, 3])]
+        records = rows[(rows[:, 1] == self.terms.get_named("kge:graphPrefix")) & (rows[:, 0] == rows[:, 3])]
         outputs = [self._names, *recorded_outputs([(texts[g], texts[o]) for _, _, o, g in records.tolist()])]
         graphs = {graph: name for graph, name in graphs.items() if not any(own.covers(name) for own in outputs)}
         self._found.update(graphs.values())
@@ -118,7 +118,9 @@ class Reader:
         assert isinstance(store, Endpoint)
         graphs = chosen or [parse_iri(graph, "the graph") for graph in store.graphs]
         pattern = source_pattern(store, self._names, graphs)
-        self._found.update(g for g in chosen if store.count(f"{{ SELECT * {{ {pattern} FILTER (?g = {g}) }} LIMIT 1 }}"))
+        self._found.update(
+            g for g in chosen if store.count(f"{{ SELECT * {{ {pattern} FILTER (?g = {g}) }} LIMIT 1 }}")
+        )
         expected = store.count(f"SELECT DISTINCT ?s ?p ?o WHERE {{ {pattern} }}")
         triples = distinct(self._encode(store.construct(f"CONSTRUCT {{ ?s ?p ?o }} WHERE {{ {pattern} }}"))[:, :3])
         if len(triples) != expected:

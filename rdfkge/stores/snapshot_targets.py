@@ -1,6 +1,7 @@
 """Targets that are written whole and then swapped in: the embedded store, a file, a plain rdflib Graph."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,12 @@ import numpy as np
 from rdfkge.errors import InputError
 from rdfkge.graph.source import Source
 from rdfkge.graph.terms import Mask
-from rdfkge.names import RESULT_GRAPHS, GraphNames, iri
+from rdfkge.names import RESULT_GRAPHS, GraphNames
 from rdfkge.stores import embedded
-from rdfkge.stores.ledger import PUBLISHED, RUN, Ledger, not_ours
+from rdfkge.stores.ledger import Ledger, not_ours
 from rdfkge.stores.oxigraph import OxigraphStore
 from rdfkge.stores.rdf_files import write_rdf
-from rdfkge.stores.target import Graphs, Tally, Target, TargetState
+from rdfkge.stores.target import Publication, Tally, Target, TargetState
 
 
 class EmbeddedTarget(Target):
@@ -28,13 +29,13 @@ class EmbeddedTarget(Target):
         if embedded.holds_other_files(self._folder):
             raise InputError(f"{self._folder} holds files that rdfkge did not write; choose another --workdir")
         current = embedded.open_current(self._folder)
-        return TargetState(current and next(iter(Ledger.read(current, self._names).in_state(PUBLISHED)), None))
+        return Ledger.read(current, self._names).published() if current else TargetState(None)
 
     def writable_terms(self, source: Source) -> Mask:
         return np.ones(len(source.terms), bool)
 
-    def publish(self, run: str, graphs: Graphs, source: Source) -> None:
-        statements = chain(source.terms.lines(source.triples), _quads(run, graphs, self._names))
+    def publish(self, publication: Publication, source: Source) -> None:
+        statements = chain(source.terms.lines(source.triples), _quads(publication, self._names))
         embedded.write_generation(self._folder, statements)
 
 
@@ -51,13 +52,12 @@ class FileTarget(Target):
         replaced = [self._names.live(name) for name in ("meta", *RESULT_GRAPHS)]
         if len(current.store) > sum(map(current.size, [*replaced, reviews])):
             raise not_ours(self.name, "the file")
-        rows = current.rows(f"SELECT ?s ?p ?o WHERE {{ GRAPH {reviews} {{ ?s ?p ?o }} }}")
-        self._reviews = [" ".join((*row, reviews)) for row in rows]
-        return TargetState(Ledger.read(current, self._names).intact_run(current))
+        self._reviews = [" ".join((*triple, reviews)) for triple in current.triples(reviews)]
+        return Ledger.read(current, self._names).verified(current)
 
-    def publish(self, run: str, graphs: Graphs, source: Source) -> None:
+    def publish(self, publication: Publication, source: Source) -> None:
         self.prepare(dry_run=False)  # learning took a while, and the file may have been edited meanwhile
-        write_rdf(self._path, chain(_quads(run, graphs, self._names), self._reviews))
+        write_rdf(self._path, chain(_quads(publication, self._names), self._reviews))
 
 
 class GraphTarget(Target):
@@ -69,32 +69,33 @@ class GraphTarget(Target):
         self._graph, self._names = graph, names
 
     def prepare(self, dry_run: bool) -> TargetState:
-        from rdflib import URIRef
+        from rdfkge.stores.rdflib_store import RdflibStore
 
-        recorded = sum(int(size) for size in self._graph.objects(None, URIRef(iri("kge:tripleCount")[1:-1])))
+        records = "SELECT ?s ?p ?o WHERE { VALUES ?p { kge:state kge:counts kge:tripleCount } ?s ?p ?o }"
+        ledger = Ledger.parse(RdflibStore(self._graph).rows(records), self._names, self.name)
+        recorded = ledger.sizes.get(self._names.meta, 0)
         if len(self._graph) > recorded:
             raise InputError("the target Graph holds triples that rdfkge did not write; give an empty one or a Dataset")
-        run = next(self._graph.subjects(URIRef(iri("kge:state")[1:-1])), None)
-        return TargetState(run.removeprefix(RUN) if run and len(self._graph) == recorded else None, True)
+        return replace(ledger.published() if len(self._graph) == recorded else TargetState(None), union_default=True)
 
-    def publish(self, run: str, graphs: Graphs, source: Source) -> None:
+    def publish(self, publication: Publication, source: Source) -> None:
         from rdflib import Graph
 
         from rdfkge.stores.rdflib_store import add_triples
 
         fresh = Graph()
-        add_triples(fresh, chain.from_iterable(graphs.values()))
-        ledger = Ledger(self._names, runs={(run, PUBLISHED)}, sizes={self._names.meta: 0})
-        ledger.sizes[self._names.meta] = len(fresh) + len(ledger.triples())
+        add_triples(fresh, chain.from_iterable(publication.graphs.values()))
+        ledger = Ledger.of(publication, self._names)
+        ledger.sizes[self._names.meta] = len(fresh) + len(ledger.triples()) + 1  # with this count itself
         add_triples(fresh, ledger.triples())
         self._graph.remove((None, None, None))
         self._graph += fresh
 
 
-def _quads(run: str, graphs: Graphs, names: GraphNames) -> Iterator[str]:
-    ledger = Ledger(names, runs={(run, PUBLISHED)})
+def _quads(publication: Publication, names: GraphNames) -> Iterator[str]:
+    ledger = Ledger.of(publication, names)
     for name in RESULT_GRAPHS:
         graph, tally = names.live(name), Tally()
-        yield from (f"{triple} {graph}" for triple in tally.counting(graphs[name]))
+        yield from (f"{triple} {graph}" for triple in tally.counting(publication.graphs[name]))
         ledger.sizes[graph] = tally.most
     yield from (f"{triple} {names.meta}" for triple in ledger.triples())

@@ -1,5 +1,7 @@
 """Publishing to a live store: fill staging graphs, verify them, and copy them over the live graphs."""
 
+from dataclasses import replace
+
 from rdfkge.errors import StoreError
 from rdfkge.graph.source import Source
 from rdfkge.graph.terms import Mask
@@ -7,7 +9,7 @@ from rdfkge.names import RESULT_GRAPHS, GraphNames
 from rdfkge.stores.endpoint_reading import shows_in_default
 from rdfkge.stores.ledger import FILLING, PUBLISHED, STAGED, Ledger
 from rdfkge.stores.store import LocalStore, Store
-from rdfkge.stores.target import Graphs, Tally, Target, TargetState
+from rdfkge.stores.target import Publication, Tally, Target, TargetState
 
 
 class StagedTarget(Target):
@@ -23,31 +25,32 @@ class StagedTarget(Target):
                 if self._staging_is_whole(run):
                     self._go_live(run)
             self._drop_staging()
-        published = ledger.intact_run(self._store)
+        published = ledger.verified(self._store)
         if not dry_run and not ledger.claimed:
             ledger.write(self._store)
             if not self._store.size(self._names.meta):
                 raise StoreError(f"{self.name} accepted an update but does not show it; set --update-url")
-        return TargetState(published, shows_in_default(self._store, [self._names.meta]))
+        return replace(published, union_default=shows_in_default(self._store, [self._names.meta]))
 
     def writable_terms(self, source: Source) -> Mask:
         writable = super().writable_terms(source)
         writable[source.own_blank_nodes] = self._keeps_blank_nodes
         return writable
 
-    def publish(self, run: str, graphs: Graphs, source: Source) -> None:
-        ledger, store = self._ledger, self._store
-        ledger.intact_run(store)  # learning took a while, and someone may have written meanwhile
+    def publish(self, publication: Publication, source: Source) -> None:
+        ledger, store, run = self._ledger, self._store, publication.run
+        ledger.verified(store)  # learning took a while, and someone may have written meanwhile
         ledger.runs.add((run, FILLING))
         ledger.write(store)
         for name in RESULT_GRAPHS:
             staging, tally = self._names.staging(run, name), Tally()
             store.update(f"DROP SILENT GRAPH {staging}")
-            store.load(staging, tally.counting(graphs[name]))
+            store.load(staging, tally.counting(publication.graphs[name]))
             size = ledger.sizes[staging] = store.size(staging)
             if not tally.fewest <= size <= tally.most:
                 raise StoreError(f"{self.name} kept {size:,} of the {tally.most:,} triples sent for {name!r}")
         ledger.runs.add((run, STAGED))
+        ledger.counts[run] = publication.counts
         ledger.write(store)
         if not self._staging_is_whole(run):
             raise StoreError(f"{self.name} lost staged triples before they were published; run sync again")

@@ -35,6 +35,9 @@ class Store(ABC):
         assert isinstance(answer, ox.QuerySolutions)
         return [tuple(map(term_text, solution)) for solution in answer]
 
+    def triples(self, graph: str) -> list[tuple[str, ...]]:
+        return self.rows(f"SELECT ?s ?p ?o WHERE {{ GRAPH {graph} {{ ?s ?p ?o }} }}")
+
     def count(self, pattern: str) -> int:
         ((number,),) = self.rows(f"SELECT (COUNT(*) AS ?n) WHERE {{ {pattern} }}")
         return int(number.split('"')[1])

@@ -2,20 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rdfkge.graph import literals
 from rdfkge.graph.source import Source
 from rdfkge.graph.terms import BLANK, Mask
 
-Graphs = Mapping[str, Iterable[str]]
-"""For each of RESULT_GRAPHS its distinct triples, as `s p o`. They can be gone through once."""
+
+@dataclass(frozen=True)
+class Publication:
+    run: str
+    counts: dict[str, int]
+    """Kept in the target, so that a later run with nothing to do can report them."""
+    graphs: Mapping[str, Iterable[str]]
+    """For each of RESULT_GRAPHS its distinct triples, as `s p o`. They can be gone through once."""
 
 
 @dataclass(frozen=True)
 class TargetState:
     run: str | None
     """The run that is published there, whole."""
+    counts: dict[str, int] = field(default_factory=dict)
     union_default: bool = False
     """A plain guess would show in the default graph, as if it were a fact."""
 
@@ -28,7 +35,7 @@ class Target(ABC):
         """Before any learning: refuse content that is not ours, and finish an interrupted publication."""
 
     @abstractmethod
-    def publish(self, run: str, graphs: Graphs, source: Source) -> None: ...
+    def publish(self, publication: Publication, source: Source) -> None: ...
 
     def writable_terms(self, source: Source) -> Mask:
         """All but the blank nodes that would not keep their identity here."""

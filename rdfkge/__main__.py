@@ -1,0 +1,3 @@
+from rdfkge.cli.main import main
+
+main()

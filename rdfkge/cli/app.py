@@ -1,0 +1,228 @@
+"""The commands. Each passes its arguments on to the Python function of the same name, and prints the result."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Context, Option
+
+import rdfkge
+from rdfkge.cli import options as shared
+from rdfkge.cli import summaries
+from rdfkge.cli.config import defaults_by_command
+from rdfkge.cli.options import flag, option
+from rdfkge.cli.tables import FORMATS, print_answer
+from rdfkge.errors import InputError
+from rdfkge.progress import log
+from rdfkge.settings import DEFAULT_WORKDIR, refuse_unknown
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"rdfkge {rdfkge.__version__}")
+        raise typer.Exit
+
+
+def _keywords(context: Context) -> dict[str, Any]:
+    return {name: value for name, value in context.params.items() if name not in ("sources", "json")}
+
+
+@app.callback()
+def start(
+    context: Context,
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Find the missing facts of an RDF store, and write them back with confidence and reasons.
+
+    Start with `rdfkge sync SOURCE`. Options can also stand in rdfkge.toml.
+    """
+    context.default_map = defaults_by_command(context.command.commands)  # type: ignore[attr-defined]
+
+
+@app.command()
+def sync(
+    context: Context,
+    sources: shared.Sources,
+    into: Annotated[
+        str | None,
+        option(
+            "An endpoint, a store folder, or a .nq or .trig file "
+            "(default: the source if it is one endpoint or store, else WORKDIR/store).",
+            "TARGET",
+        ),
+    ] = None,
+    ontology: shared.Ontology = None,
+    graph: shared.Graph = None,
+    predicate: Annotated[list[str] | None, option("Predict only this predicate. Repeatable.", "IRI")] = None,
+    min_confidence: Annotated[
+        float | None, option("Publish predictions from this confidence (default 0.5).", "P")
+    ] = None,
+    completeness: Annotated[
+        float | None, option("The share of the true facts that the source holds (default: estimated).", "C")
+    ] = None,
+    merge: shared.Merge = False,
+    assert_predictions: Annotated[
+        bool,
+        flag("--assert-predictions", "Fill the `predicted` graph even where the default graph is a union."),
+    ] = False,
+    time: shared.Time = None,
+    model: shared.Model = None,
+    dimension: shared.Dimension = None,
+    seed: shared.Seed = None,
+    device: shared.Device = None,
+    update_url: Annotated[str | None, option("The target's SPARQL Update URL.", "URL")] = None,
+    store_url: Annotated[str | None, option("The target's Graph Store Protocol URL.", "URL")] = None,
+    graph_prefix: shared.GraphPrefix = None,
+    base: shared.Base = None,
+    predicate_base: shared.PredicateBase = None,
+    lenient: shared.Lenient = False,
+    workdir: shared.Workdir = DEFAULT_WORKDIR,
+    dry_run: Annotated[bool, flag("--dry-run", "Do the work, but write nothing.")] = False,
+    json: shared.Json = False,
+) -> None:
+    """Reason, learn, and publish entailments and predictions as named graphs."""
+    result = rdfkge.sync(*sources, **_keywords(context))
+    if json:
+        summaries.print_json(result)
+    else:
+        summaries.print_sync(result, dry_run)
+
+
+@app.command()
+def query(
+    query: Annotated[
+        str,
+        Argument(
+            metavar="QUERY",
+            help="SPARQL text, a file, or a name: top, about, facts, why, counts, provenance, violations, refused.",
+        ),
+    ],
+    store: Annotated[str | None, option("What to query (default: the last sync's target).", "TARGET")] = None,
+    form: Annotated[str, Option("--format", metavar="|".join(FORMATS), help="How to print the answer.")] = "table",
+    values: Annotated[
+        list[str] | None,
+        option("Fill a parameter, as in entity=France or threshold=0.9.", "NAME=VALUE", "--set"),
+    ] = None,
+    graph_prefix: shared.GraphPrefix = None,
+    workdir: shared.Workdir = DEFAULT_WORKDIR,
+) -> None:
+    """Ask about the results, in SPARQL."""
+    refuse_unknown([form.lower()], FORMATS, "format")
+    if any("=" not in value for value in values or ()):
+        raise InputError("--set takes NAME=VALUE, as in --set entity=France")
+    settings = dict(value.split("=", 1) for value in values or ())
+    print_answer(rdfkge.query(query, store, settings, workdir, graph_prefix), form.lower())
+
+
+@app.command()
+def materialize(
+    context: Context,
+    sources: shared.Sources,
+    output: Annotated[str | None, option("An RDF file (default: standard output).", "FILE", "-o", "--output")] = None,
+    profile: Annotated[str, Option(metavar="owl-rl|rdfs", help="Which rules to apply.")] = "owl-rl",
+    ontology: shared.Ontology = None,
+    graph: shared.Graph = None,
+    graph_prefix: shared.GraphPrefix = None,
+    base: shared.Base = None,
+    predicate_base: shared.PredicateBase = None,
+    lenient: shared.Lenient = False,
+    json: shared.Json = False,
+) -> None:
+    """Write the triples that follow from the source and are not in it."""
+    result = rdfkge.materialize(*sources, **_keywords(context))
+    if json:
+        summaries.print_json(result)
+    elif output is None:
+        sys.stdout.writelines(result.ntriples())
+    log.info(summaries.materialize_summary(result))
+
+
+@app.command()
+def check(
+    context: Context,
+    sources: shared.Sources,
+    ontology: shared.Ontology = None,
+    graph: shared.Graph = None,
+    graph_prefix: shared.GraphPrefix = None,
+    base: shared.Base = None,
+    predicate_base: shared.PredicateBase = None,
+    lenient: shared.Lenient = False,
+    json: shared.Json = False,
+) -> None:
+    """List where the source contradicts its ontology, and exit 1 if it does."""
+    result = rdfkge.check(*sources, **_keywords(context))
+    (summaries.print_json if json else summaries.print_check)(result)
+    raise typer.Exit(0 if result.consistent else 1)
+
+
+@app.command()
+def train(
+    context: Context,
+    sources: shared.Sources,
+    ontology: shared.Ontology = None,
+    graph: shared.Graph = None,
+    merge: shared.Merge = False,
+    time: shared.Time = None,
+    model: shared.Model = None,
+    dimension: shared.Dimension = None,
+    seed: shared.Seed = None,
+    device: shared.Device = None,
+    graph_prefix: shared.GraphPrefix = None,
+    base: shared.Base = None,
+    predicate_base: shared.PredicateBase = None,
+    lenient: shared.Lenient = False,
+    workdir: shared.Workdir = DEFAULT_WORKDIR,
+    json: shared.Json = False,
+) -> None:
+    """Train an embedding for `predict`, publishing nothing."""
+    (summaries.print_json if json else summaries.print_train)(rdfkge.train(*sources, **_keywords(context)))
+
+
+@app.command()
+def predict(
+    subject: Annotated[str, Argument(metavar="SUBJECT", help="An IRI, the end of one, or a label.")],
+    predicate: Annotated[str, Argument(metavar="PREDICATE", help="Likewise.")],
+    top: Annotated[int, Option("-k", "--top", metavar="K", help="How many objects to list.")] = 10,
+    workdir: shared.Workdir = DEFAULT_WORKDIR,
+    json: shared.Json = False,
+) -> None:
+    """List the best new objects for one subject and predicate."""
+    (summaries.print_json if json else summaries.print_answers)(rdfkge.predict(subject, predicate, top, workdir))
+
+
+@app.command()
+def evaluate(
+    context: Context,
+    train: Annotated[str, option("The facts to learn from.", "FILE")],
+    valid: Annotated[str, option("The facts that decide when to stop.", "FILE")],
+    test: Annotated[str, option("The facts to rank.", "FILE")],
+    predictor: Annotated[str, Option(metavar="NAME", help="What to evaluate.")] = "embedding",
+    ontology: shared.Ontology = None,
+    time: shared.Time = None,
+    model: shared.Model = None,
+    dimension: shared.Dimension = None,
+    seed: shared.Seed = None,
+    device: shared.Device = None,
+    base: shared.Base = None,
+    predicate_base: shared.PredicateBase = None,
+    json: shared.Json = False,
+) -> None:
+    """Measure link prediction on a train, validation and test split."""
+    (summaries.print_json if json else summaries.print_evaluate)(rdfkge.evaluate(**_keywords(context)))
+
+
+@app.command()
+def models(json: shared.Json = False) -> None:
+    """List the embedding models."""
+    if json:
+        summaries.print_json(rdfkge.models())
+    else:
+        print("\n".join(rdfkge.models()))

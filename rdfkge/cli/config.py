@@ -1,0 +1,44 @@
+"""Options from `rdfkge.toml` in the current folder. The command line overrides them."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from rdfkge.errors import InputError
+from rdfkge.settings import refuse_unknown
+
+CONFIG = Path("rdfkge.toml")
+
+
+def defaults_by_command(commands: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    if not CONFIG.is_file():
+        return {}
+    try:
+        written = tomllib.loads(CONFIG.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{CONFIG}: {error}") from None
+    settings = {key.replace("_", "-"): value for key, value in written.items()}
+    # A query, a subject and a predicate are the question asked, not settings.
+    options = {
+        name: [p for p in command.params if p.param_type_name == "option" or p.name == "sources"]
+        for name, command in commands.items()
+    }
+    known = {_key(parameter) for parameters in options.values() for parameter in parameters}
+    refuse_unknown(settings, known, f"key in {CONFIG}:")
+    return {
+        name: {p.name: _value(p, settings[_key(p)]) for p in parameters if _key(p) in settings}
+        for name, parameters in options.items()
+    }
+
+
+def _key(parameter: Any) -> str:
+    return max(parameter.opts, key=len).removeprefix("--")
+
+
+def _value(parameter: Any, value: Any) -> Any:
+    """As text, so that it is checked just as on the command line."""
+    values = value if isinstance(value, list) else [value]
+    repeatable = parameter.multiple or parameter.nargs == -1
+    if any(isinstance(item, dict | list) for item in values) or (len(values) != 1 and not repeatable):
+        raise InputError(f"{CONFIG}: {_key(parameter)} takes {'a list of values' if repeatable else 'one value'}")
+    return list(map(str, values)) if repeatable else str(values[0])

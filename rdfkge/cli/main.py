@@ -1,0 +1,28 @@
+"""The entry point: messages to standard error, and failures as one line and an exit status."""
+
+import io
+import logging
+import sys
+
+from rdfkge.cli.app import app
+from rdfkge.cli.tables import printable
+from rdfkge.errors import InputError, RdfkgeError
+from rdfkge.progress import log
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        kind = "Warning: " if record.levelno >= logging.WARNING else ""
+        print(kind + printable(record.getMessage()), file=sys.stderr)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # as RDF and JSON require
+    log.addHandler(_Messages())
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="rdfkge")
+    except (RdfkgeError, OSError) as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(getattr(error, "exit_status", InputError.exit_status))

@@ -1,0 +1,46 @@
+"""The options that several commands share."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from rdfkge.names import DEFAULT_GRAPH_PREFIX
+from rdfkge.settings import DEFAULT_BASE, DEFAULT_PREDICATE_BASE
+
+
+def option(description: str, metavar: str | None = None, *names: str) -> Any:
+    return Option(*names, help=description, metavar=metavar, show_default=False)
+
+
+def flag(name: str, description: str) -> Any:
+    return Option(name, help=description)
+
+
+Sources = Annotated[
+    list[str],
+    Argument(
+        metavar="SOURCE...",
+        help="RDF files, .tsv or .csv tables, Oxigraph store folders, or SPARQL endpoint URLs.",
+    ),
+]
+Ontology = Annotated[list[str] | None, option("An ontology to read as well. Repeatable.", "FILE")]
+Graph = Annotated[list[str] | None, option("Read only this named graph. Repeatable.", "IRI")]
+Base = Annotated[str | None, option(f"Namespace of a table's entities (default {DEFAULT_BASE}).", "IRI")]
+PredicateBase = Annotated[
+    str | None,
+    option(f"Namespace of a table's predicates (default --base, or {DEFAULT_PREDICATE_BASE}).", "IRI"),
+]
+GraphPrefix = Annotated[
+    str | None, option(f"How the published graphs' names start (default {DEFAULT_GRAPH_PREFIX}).", "IRI")
+]
+Lenient = Annotated[bool, flag("--lenient", "Skip and report bad lines in N-Triples and N-Quads.")]
+
+Model = Annotated[str | None, option("The embedding model (default complex).", "NAME")]
+Dimension = Annotated[int | None, option("Of the embedding (default 128, or 256 for large dense graphs).", "N")]
+Time = Annotated[str | None, option("A limit for learning, such as 90s, 10m or 2h.", "TIME")]
+Seed = Annotated[int | None, option("The same seed gives the same result (default 0).", "N")]
+Device = Annotated[str | None, option("auto (the default: a GPU if there is one), cpu, cuda or cuda:N.", "NAME")]
+Merge = Annotated[bool, flag("--merge", "Merge entities that functional properties, keys or cardinalities equate.")]
+
+Workdir = Annotated[str, Option(metavar="DIR", help="Where this job keeps its model and its embedded store.")]
+Json = Annotated[bool, flag("--json", "Print the result as JSON.")]

@@ -1,0 +1,61 @@
+"""Printing rows and query answers."""
+
+import csv
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import pyoxigraph as ox
+
+from rdfkge.graph.syntax import term_text
+from rdfkge.stores.store import Answer
+
+FORMATS = ("table", "csv", "tsv", "json")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![0-9.]+([eE][+-]?[0-9]+)?$)")
+
+
+def printable(text: str) -> str:
+    """Labels are other people's text, and must not steer the terminal."""
+    return _CONTROL.sub(" ", text)
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    cells = [[printable(cell) for cell in row] for row in (columns, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * min(width, 60) for width in widths])
+    for row in cells:
+        print("  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def print_answer(answer: Answer, form: str) -> None:
+    if isinstance(answer, ox.QueryTriples):
+        answer.serialize(sys.stdout.buffer, ox.RdfFormat.JSON_LD if form == "json" else ox.RdfFormat.N_TRIPLES)
+    elif form == "json":
+        answer.serialize(sys.stdout.buffer, ox.QueryResultsFormat.JSON)
+        sys.stdout.buffer.write(b"\n")
+    elif isinstance(answer, ox.QueryBoolean):
+        print(str(bool(answer)).lower())
+    elif form == "tsv":
+        answer.serialize(sys.stdout.buffer, ox.QueryResultsFormat.TSV)
+    else:
+        columns = [variable.value for variable in answer.variables]
+        rows = ([_plain(term) for term in solution] for solution in answer)
+        if form == "table":
+            print_table(columns, rows)
+        else:
+            writer = csv.writer(sys.stdout)
+            writer.writerow(columns)
+            # A spreadsheet would run a cell that starts like a formula.
+            writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+
+
+def _plain(term: object) -> str:
+    return term.value if isinstance(term, ox.NamedNode | ox.Literal) else "" if term is None else term_text(term)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -1,0 +1,52 @@
+from contextlib import nullcontext
+from typing import Any
+
+from rdfkge.commands.inputs import check_learning, flattened, read
+from rdfkge.graph.syntax import graph_names
+from rdfkge.pipeline import Job, SyncResult, now, run_job
+from rdfkge.progress import Stopwatch
+from rdfkge.settings import DEFAULT_WORKDIR, FilePath, Learning, Predicting, Reading, group_options
+from rdfkge.stores.choose_target import default_target, open_target
+from rdfkge.stores.places import Place, Places, as_path, describe, is_url
+from rdfkge.workdir.job import Workdir
+
+
+def sync(
+    *sources: Place,
+    into: Place = None,
+    workdir: FilePath = DEFAULT_WORKDIR,
+    update_url: str | None = None,
+    store_url: str | None = None,
+    assert_predictions: bool = False,
+    dry_run: bool = False,
+    **options: Any,
+) -> SyncResult:
+    """Read the sources, reason, learn, and publish entailments and predictions as named graphs.
+
+    `options` are the fields of `Reading`, `Learning` and `Predicting` in `rdfkge.settings`.
+    Raises InputError for bad input, and StoreError if a store fails.
+    """
+    reading, learning, predicting = group_options(options, Reading, Learning, Predicting)
+    check_learning(learning)
+    given, names, started, watch = flattened(sources), graph_names(reading.graph_prefix), now(), Stopwatch()
+    job = Job(
+        [describe(source) for source in given],
+        learning,
+        predicting,
+        Workdir(workdir),
+        assert_predictions,
+        dry_run,
+    )
+    job.workdir.require_job(job.source_names)
+    place = default_target(given, job.workdir.store) if into is None else into
+
+    with Places([place, *given], update_url, store_url) as places:
+        source = read(given, reading, places, watch)
+        target = open_target(place, given, job.workdir.store, names, places, dry_run)
+        with nullcontext() if dry_run else job.workdir.claimed(job.source_names):
+            result = run_job(job, source, target, watch, started)
+            if not dry_run:
+                can_reopen = as_path(place) or is_url(describe(place))
+                last_target = describe(place) if can_reopen else None
+                job.workdir.finish(job.identify(source), target=last_target, graph_prefix=names.prefix)
+    return result

@@ -1,0 +1,59 @@
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from rdfkge.commands.inputs import check_learning, flattened, read_and_close
+from rdfkge.errors import InputError
+from rdfkge.graph.hashing import digest
+from rdfkge.graph.labels import Labels
+from rdfkge.prediction.hiding import Knowledge
+from rdfkge.prediction.learning import Learner
+from rdfkge.prediction.results import Findings
+from rdfkge.progress import Stopwatch
+from rdfkge.schema.closure import Closure
+from rdfkge.settings import DEFAULT_WORKDIR, FilePath, Learning, Reading, group_options
+from rdfkge.stores.places import Place, describe
+from rdfkge.version import VERSION
+from rdfkge.workdir.job import Workdir
+from rdfkge.workdir.run_folder import SavedModel, save_run
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    entities: int
+    relations: int
+    links: int
+    epochs: int
+    held_out: dict[str, float] | None
+    """The filtered ranking of hidden facts, before the model was trained again on all facts."""
+    note: str | None
+    folder: str
+    seconds: dict[str, float]
+
+
+def train(*sources: Place, workdir: FilePath = DEFAULT_WORKDIR, merge: bool = False, **options: Any) -> TrainResult:
+    """Train an embedding and save it for `predict`, publishing nothing.
+
+    `options` are the fields of `Reading` and `Learning` in `rdfkge.settings`.
+    """
+    reading, learning = group_options(options, Reading, Learning)
+    check_learning(learning)
+    home, watch, names = Workdir(workdir), Stopwatch(), [describe(source) for source in flattened(sources)]
+    home.require_job(names)
+    source = read_and_close(sources, reading, watch)
+    with watch.stage("reason"):
+        knowledge = Knowledge(source, Closure(source.terms, source.triples, merge=merge), merge, learning.seed)
+    if not len(knowledge.links.stated):
+        raise InputError("the source has no links between entities to learn from, only schema or literals")
+
+    run = digest(json.dumps(["train", source.fingerprint, asdict(learning), merge, VERSION]))[:16]
+    with home.claimed(names), watch.stage("train"):
+        learner = Learner(knowledge, learning, home.checkpoints(run))
+        list(learner.rehearsals(most=1))
+        labels = Labels(source.terms, source.triples)
+        model = SavedModel.of(learning.model, learner.on_everything(), knowledge, labels)
+        note = None if learner.held_out else "Too few facts can be held out, so there is nothing to evaluate on."
+        save_run(home.runs / run, model, Findings(held_out=learner.held_out, note=note))
+        home.finish(run)
+    sizes = *knowledge.vocabulary.sizes, len(knowledge.links.all), learner.epochs
+    return TrainResult(*sizes, learner.held_out, note, str(home.runs / run), watch.seconds)

@@ -1,0 +1,33 @@
+"""Choosing the device, and the quickest matrix product on it."""
+
+import re
+
+import torch
+from torch import Tensor
+
+from rdfkge.errors import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    name = name.lower()
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if not (match := re.fullmatch(r"cpu|cuda(?::(\d+))?", name)):
+        raise InputError(f"unknown device {name!r}; choose auto, cpu, cuda or cuda:N")
+    if name != "cpu" and int(match[1] or 0) >= torch.cuda.device_count():
+        raise InputError(f"--device {name}: torch finds no such GPU; use --device cpu, or a CUDA build of torch")
+    return torch.device(name)
+
+
+def product_type(device: torch.device) -> torch.dtype:
+    """For training: bfloat16 where the hardware multiplies it, since emulated it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def for_exact_products(rows: Tensor) -> Tensor:
+    """In the layout for `torch.nn.functional.linear`. On AMD processors oneDNN is twice as fast as MKL."""
+    return rows.to_mkldnn() if rows.is_cpu and torch.backends.mkldnn.is_available() else rows

@@ -1,0 +1,17 @@
+"""The models, by the names that `--model` takes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from rdfkge.settings import refuse_unknown
+
+if TYPE_CHECKING:
+    from rdfkge.embedding.models.model import Model
+
+# Each is the module of its name. They are loaded on demand, since torch takes a second to import.
+MODELS = {"complex": "ComplEx"}
+
+
+def load_model(name: str) -> "Model":
+    refuse_unknown([name.lower()], MODELS, "model")
+    return getattr(import_module(f"{__name__}.{name.lower()}"), MODELS[name.lower()])()

@@ -1,0 +1,59 @@
+"""The gradient of the cross-entropy over one positive and many shared negatives: in torch, and fused for CPUs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numba import njit
+from torch import Tensor
+
+from rdfkge.embedding.vector_math import fast_exp, largest, narrowed, widened
+from rdfkge.graph.terms import Floats, Ids
+
+
+class Contrast(NamedTuple):
+    """How one batch's queries meet its negatives."""
+
+    negatives: Tensor
+    answers: Tensor
+    """By query. A negative that happens to be the answer is left out."""
+    offsets: Tensor
+    """Rows of numbers to add to the negatives' scores."""
+    offset_row: Tensor
+    """By query."""
+
+
+def softmax_gradient_in_torch(positives: Tensor, scores: Tensor, contrast: Contrast) -> tuple[Tensor, Tensor]:
+    """The summed loss's gradient for the answers' scores, and for the negatives'."""
+    logits = scores.float() + contrast.offsets[contrast.offset_row]
+    logits.masked_fill_(contrast.answers[:, None] == contrast.negatives, -torch.inf)
+    shares = torch.cat([positives[:, None], logits], dim=1).softmax(dim=1)
+    return shares[:, 0] - 1, shares[:, 1:].to(scores.dtype)
+
+
+def softmax_gradient(positives: Tensor, scores: Tensor, contrast: Contrast) -> tuple[Tensor, Tensor]:
+    """The same, overwriting both inputs on a CPU."""
+    if not scores.is_cpu:
+        return softmax_gradient_in_torch(positives, scores, contrast)
+    raw = scores.view(torch.uint16) if scores.dtype == torch.bfloat16 else scores
+    _fused(positives.numpy(), raw.numpy(), *(part.numpy() for part in contrast))
+    return positives, scores
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _fused(positives: Floats, scores: Any, negatives: Ids, answers: Ids, offsets: Floats, offset_row: Ids) -> None:
+    logits = np.empty(len(negatives), np.float32)
+    for query in range(len(scores)):
+        row, offset, answer = scores[query], offsets[offset_row[query]], answers[query]
+        for column in range(len(logits)):
+            logit = widened(row[column]) + offset[column]
+            logits[column] = np.float32(-1e30) if negatives[column] == answer else logit
+        top = largest(logits, positives[query])
+        total = own = fast_exp(positives[query] - top)
+        for column in range(len(logits)):
+            logits[column] = fast_exp(logits[column] - top)
+            total += logits[column]
+        scale = np.float32(1) / total
+        for column in range(len(logits)):
+            row[column] = narrowed(logits[column] * scale, row[column])
+        positives[query] = own * scale - 1

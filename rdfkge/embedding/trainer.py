@@ -1,0 +1,165 @@
+"""The training loop: early stopping, a deadline, checkpoints and progress."""
+
+import json
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+
+from rdfkge.embedding.devices import choose_device
+from rdfkge.embedding.embedding import Embedding
+from rdfkge.embedding.guidance import guidance_from
+from rdfkge.embedding.models import load_model
+from rdfkge.embedding.recipe import Recipe
+from rdfkge.embedding.stepper import Stepper
+from rdfkge.evaluation.ranking import Metrics, filtered_ranks
+from rdfkge.files import replacing
+from rdfkge.graph.adjacency import Adjacency
+from rdfkge.graph.links import Links
+from rdfkge.graph.terms import Ids
+from rdfkge.progress import log, progress
+from rdfkge.schema.guidelines import Guidelines
+from rdfkge.settings import Learning
+from rdfkge.threads import workers
+
+CHECKPOINT_SECONDS = 20.0
+MAX_EPOCHS = 200
+EPOCHS_WITHOUT_VALIDATION = 30
+_USUAL_EPOCHS = 20
+_PATIENCE = 3
+_MIN_GAIN = 0.001
+_VALIDATION_LINKS = 2000
+_NEWEST_EPOCH_WEIGHT = 0.3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """When to stop, and where to keep the state meanwhile."""
+
+    title: str = "Training"
+    validation: Ids | None = None
+    """Stop when the MRR on these links stops rising."""
+    epochs: int = MAX_EPOCHS
+    seconds: float | None = None
+    checkpoint: Path | None = None
+
+
+@dataclass
+class Course:
+    """How far training has come."""
+
+    steps: int = 0
+    epochs: int = 0
+    links_seen: int = 0
+    seconds_in_steps: float = 0.0
+    best_epoch: int = 0
+    best_mrr: float = -1.0
+    last_gain_epoch: int = 0
+    last_gain_mrr: float = -1.0
+
+
+def train(links: Links, guidelines: Guidelines, learning: Learning, plan: Plan) -> tuple[Embedding, Course]:
+    started = last_saved = time.monotonic()
+    deadline = started + (math.inf if plan.seconds is None else plan.seconds)
+    device = choose_device(learning.device)
+    recipe = Recipe.for_links(links, learning.dimension, device)
+    live = Embedding.untrained(
+        load_model(learning.model), links.vocabulary.sizes, recipe.dimension, learning.seed, device
+    )
+    stepper = Stepper(live, links, recipe, guidance_from(guidelines, device), learning.seed)
+    # The running average of the epochs' weights is steadier, and better, than the latest weights.
+    average = live.clone()
+    validate = _validator(links, plan.validation)
+    best = average.clone() if validate else average
+    state = [live, stepper.squares, average, *([best] if validate else [])]
+    course = _restore(plan.checkpoint, state, recipe)
+    epochs_before = course.epochs
+
+    def epochs_left() -> int:
+        return min(plan.epochs, course.last_gain_epoch + _PATIENCE if validate else plan.epochs) - course.epochs
+
+    with workers() as pool, progress(plan.title) as show:
+        while epochs_left() > 0 and (not course.steps or time.monotonic() < deadline):
+            step_started = time.monotonic()
+            stepper.step(course.steps, pool)
+            now = time.monotonic()
+            course.steps += 1
+            course.links_seen += recipe.shards * recipe.shard_size
+            course.seconds_in_steps += now - step_started
+            part_of_epoch = course.steps % stepper.batches.per_epoch / stepper.batches.per_epoch
+            if not part_of_epoch or now >= deadline:
+                course.epochs += 1
+                _end_epoch(course, live, average, best, validate)
+            if plan.checkpoint and now - last_saved > CHECKPOINT_SECONDS:
+                _save(plan.checkpoint, state, recipe, course)
+                last_saved = time.monotonic()
+            expected = max(epochs_left(), min(plan.epochs, _USUAL_EPOCHS) - course.epochs) - part_of_epoch
+            pace = (now - started) / max(course.epochs - epochs_before + part_of_epoch, 1e-9)
+            quality = f", validation MRR {course.best_mrr:.3f}" if course.best_mrr >= 0 else ""
+            show(max(0, min(expected * pace, deadline - now)), f"epoch {course.epochs + 1}{quality}")
+    if plan.checkpoint and course.epochs > epochs_before and course.seconds_in_steps > CHECKPOINT_SECONDS / 4:
+        _save(plan.checkpoint, state, recipe, course)
+    return (best if course.epochs else live), course
+
+
+def _validator(links: Links, validation: Ids | None) -> Callable[[Embedding], float] | None:
+    if validation is None or not len(validation):
+        return None
+    known = Adjacency(np.concatenate([links.all, validation]), *links.vocabulary.sizes)
+    # Ranking a link scores every entity, so this keeps validation cheaper than the epoch before it.
+    size = min(_VALIDATION_LINKS, max(500, 500 * len(links.stated) // known.entity_count))
+    sample = np.random.default_rng(0).permutation(validation)[:size]
+    return lambda embedding: Metrics.of(filtered_ranks(embedding.scorer(), sample, known)).mrr
+
+
+def _end_epoch(
+    course: Course,
+    live: Embedding,
+    average: Embedding,
+    best: Embedding,
+    validate: Callable[[Embedding], float] | None,
+) -> None:
+    for mean, newest in zip(average.tables, live.tables, strict=True):
+        mean.lerp_(newest, max(_NEWEST_EPOCH_WEIGHT, course.epochs**-0.5))
+    if not validate:
+        course.best_epoch = course.epochs
+        return
+    mrr = validate(average)
+    if mrr > course.best_mrr:
+        course.best_epoch, course.best_mrr = course.epochs, mrr
+        for kept, mean in zip(best.tables, average.tables, strict=True):
+            kept.copy_(mean)
+    if mrr > course.last_gain_mrr + _MIN_GAIN:
+        course.last_gain_epoch, course.last_gain_mrr = course.epochs, mrr
+
+
+def _named_tables(state: Sequence[Embedding]) -> dict[str, torch.Tensor]:
+    return {str(number): table for number, table in enumerate(table for part in state for table in part.tables)}
+
+
+def _save(path: Path, state: Sequence[Embedding], recipe: Recipe, course: Course) -> None:
+    with replacing(path) as draft:
+        save_file(_named_tables(state), draft, {"recipe": repr(recipe), "course": json.dumps(asdict(course))})
+
+
+def _restore(path: Path | None, state: Sequence[Embedding], recipe: Recipe) -> Course:
+    if path is None or not path.exists():
+        return Course()
+    try:
+        with safe_open(path, "pt") as saved:
+            if saved.metadata()["recipe"] != repr(recipe):  # another device or number of cores
+                return Course()
+            for name, table in _named_tables(state).items():
+                table.copy_(saved.get_tensor(name))
+            course = Course(**json.loads(saved.metadata()["course"]))
+    except SafetensorError:
+        log.warning("The checkpoint %s is damaged, so training starts again.", path)
+        return Course()
+    log.info("Resuming training from a checkpoint, after %d epochs.", course.epochs)
+    return course

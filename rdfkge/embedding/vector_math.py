@@ -1,0 +1,60 @@
+"""Scalar functions for CPU kernels, written so that the compiler can vectorise the loops around them."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+
+from rdfkge.graph.terms import Floats
+
+
+@intrinsic
+def _float_from_bits(_: Any, bits: Any) -> Any:
+    return types.float32(types.int32), lambda context, builder, signature, arguments: builder.bitcast(
+        arguments[0], context.get_value_type(types.float32)
+    )
+
+
+@intrinsic
+def _bits_of_float(_: Any, number: Any) -> Any:
+    return types.int32(types.float32), lambda context, builder, signature, arguments: builder.bitcast(
+        arguments[0], context.get_value_type(types.int32)
+    )
+
+
+@njit(cache=True, fastmath=True)
+def widened(stored: Any) -> np.float32:
+    """A float32, or the bits of a bfloat16 (a float32's upper half), as a float32."""
+    if isinstance(stored, np.float32):
+        return stored
+    return _float_from_bits(np.int32(np.int32(stored) << 16))
+
+
+@njit(cache=True, fastmath=True)
+def narrowed(number: np.float32, like: Any) -> Any:
+    if isinstance(like, np.float32):
+        return number
+    return np.uint16((_bits_of_float(number) + 0x8000) >> 16)
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def fast_exp(x: np.float32) -> np.float32:
+    """For x ≤ 0, to five digits. Unlike the C library's, it is vectorised; and it never gives a slow subnormal."""
+    power = max(x, np.float32(-40)) * np.float32(1.442695041)
+    whole = np.floor(power)
+    rest = power - whole
+    series = np.float32(0.2414427) + rest * (np.float32(0.0520115) + rest * np.float32(0.0135342))
+    series = np.float32(1.0000026) + rest * (np.float32(0.6930038) + rest * series)
+    return series * _float_from_bits(np.int32((np.int32(whole) + 127) << 23))
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def largest(numbers: Floats, start: np.float32) -> np.float32:
+    """Compares the bits as integers, which the compiler vectorises; flipping negatives keeps the order."""
+    top = np.int32(_bits_of_float(start))
+    top = np.int32(top ^ ((top >> 31) & 0x7FFFFFFF))
+    for position in range(len(numbers)):
+        bits = _bits_of_float(numbers[position])
+        top = max(top, np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF)))
+    return _float_from_bits(np.int32(top ^ ((top >> 31) & 0x7FFFFFFF)))

@@ -1,0 +1,126 @@
+"""The job: read → reason → train → rank and calibrate → veto → publish."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from rdfkge.graph.hashing import digest
+from rdfkge.graph.labels import Labels
+from rdfkge.graph.source import Source
+from rdfkge.prediction.results import Findings, Prediction
+from rdfkge.progress import Stopwatch, log
+from rdfkge.provenance.descriptions import Run, provenance_graph
+from rdfkge.provenance.report import violations_graph
+from rdfkge.schema.closure import Closure
+from rdfkge.schema.violations import find_violations
+from rdfkge.settings import Learning, Predicting
+from rdfkge.stores.target import Publication, Target
+from rdfkge.version import VERSION
+from rdfkge.workdir.job import Workdir
+from rdfkge.workdir.run_folder import SavedModel, load_findings, save_run
+
+
+@dataclass(frozen=True)
+class Job:
+    source_names: Sequence[str]
+    learning: Learning
+    predicting: Predicting
+    workdir: Workdir
+    assert_predictions: bool
+    dry_run: bool
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that shape the result."""
+        return {name: v for name, v in (asdict(self.learning) | asdict(self.predicting)).items() if name != "device"}
+
+    def identify(self, source: Source) -> str:
+        return digest(json.dumps([source.fingerprint, self.settings, VERSION]))[:16]
+
+
+@dataclass(frozen=True)
+class SyncResult:
+    run: str
+    target: str
+    changed: bool
+    """False if the target already held this run. In a dry run, whether it would change."""
+    asserted: bool
+    """Whether the predictions are also in the `predicted` graph, as plain triples."""
+    source_triples: int
+    seconds: dict[str, float]
+    entailed: int
+    omitted: int
+    """Entailed triples about blank nodes that would not keep their identity in the target."""
+    violations: int
+    predicted: int
+    refused: int
+    held_out: dict[str, float] | None = None
+    note: str | None = None
+    predictions: list[Prediction] = field(default_factory=list, repr=False)
+
+
+def run_job(job: Job, source: Source, target: Target, watch: Stopwatch, started: str) -> SyncResult:
+    with watch.stage("publish"):
+        state = target.prepare(job.dry_run)
+    asserted = job.assert_predictions or not state.union_default
+    learned_id = job.identify(source)
+    run_id = learned_id if asserted else f"{learned_id}-described"
+    findings = load_findings(job.workdir.runs / learned_id)
+    counts = state.counts
+
+    if changed := state.run != run_id:
+        with watch.stage("reason"):
+            closure = Closure(source.terms, source.triples, merge=job.predicting.merge)
+            labels, writable = Labels(source.terms, source.triples), target.writable_terms(source)
+            entailed, violations = closure.entailed(), find_violations(closure)
+            kept = entailed[writable[entailed].all(axis=1)]
+        log.info("Reasoned: %s triples follow, with %s violations.", f"{len(kept):,}", f"{violations.total:,}")
+
+        findings = findings or _learn(job, source, closure, labels, watch)
+        counts = {"entailed": len(kept), "omitted": len(entailed) - len(kept), "violations": violations.total}
+        counts |= {"predicted": len(findings.predictions), "refused": len(findings.refusals)}
+
+        run = Run(run_id, job.source_names, source.fingerprint, len(source.triples), job.settings, started, now())
+        graphs = {
+            "entailed": source.terms.lines(kept),
+            "predicted": (" ".join(prediction.triple) for prediction in findings.predictions if asserted),
+            "provenance": provenance_graph(run, findings),
+            "violations": violations_graph(violations, run.node, source.terms, labels, writable),
+        }
+        if not job.dry_run:
+            with watch.stage("publish"):
+                target.publish(Publication(run_id, counts, graphs), source)
+
+    shown = findings or Findings()
+    details: dict[str, Any] = {
+        "held_out": shown.held_out,
+        "note": shown.note,
+        "predictions": shown.predictions,
+    }
+    return SyncResult(run_id, target.name, changed, asserted, len(source.triples), watch.seconds, **counts, **details)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _learn(job: Job, source: Source, closure: Closure, labels: Labels, watch: Stopwatch) -> Findings:
+    """The findings are saved before they are published, so a failure to publish does not cost the training."""
+    with watch.stage("train"):
+        # torch takes a second to import, which a run with nothing to do is spared.
+        from rdfkge.prediction.hiding import Knowledge
+        from rdfkge.prediction.learning import Learner
+        from rdfkge.prediction.predictor import predict_missing
+
+        learned_id = job.identify(source)
+        knowledge = Knowledge(source, closure, job.predicting.merge, job.learning.seed)
+        model, findings = None, Findings(note="The source has no links between entities to learn from.")
+        if len(knowledge.links.stated):
+            learner = Learner(knowledge, job.learning, None if job.dry_run else job.workdir.checkpoints(learned_id))
+            embedding, findings = predict_missing(knowledge, learner, job.predicting, labels, watch)
+            model = SavedModel.of(job.learning.model, embedding, knowledge, labels)
+        if not job.dry_run:
+            save_run(job.workdir.runs / learned_id, model, findings)
+    return findings

@@ -1,0 +1,39 @@
+"""From the ranker's scores to the probability that a candidate is true (docs/confidence.md)."""
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.special import expit
+
+from rdfkge.graph.terms import Floats, Ids, Mask
+from rdfkge.prediction.completeness import Completeness
+
+_HITS_PER_BIN = 40
+_TIE_BREAK = 0.02
+"""This much of a confidence follows the raw score, so that near-certain predictions keep their order."""
+
+
+class Calibration:
+    """A candidate's odds of being hidden, as a share of its relation's ceiling, are its chance of being true."""
+
+    def __init__(self, log_odds: Floats, hidden: Mask, relations: Ids, completeness: Completeness) -> None:
+        self._completeness = completeness
+        log_ceiling = completeness.log_ceiling[relations]
+        order = np.argsort(log_ceiling - log_odds, kind="stable")
+        scores, hits = (log_odds - log_ceiling)[order], hidden[order]
+        bins = np.minimum((np.cumsum(hits) - hits) // _HITS_PER_BIN, max(0, hits.sum() // _HITS_PER_BIN - 1))
+        exposure = np.bincount(bins, np.exp(log_ceiling[order]) * ~hits) + 1
+        fitted = isotonic_regression(np.bincount(bins, hits) / exposure, weights=exposure, increasing=False)
+        # One knot for each level of the fit, so that the curve between them rises strictly.
+        level = np.searchsorted(fitted.blocks, bins, side="right") - 1
+        self._knots = np.log(np.bincount(level, np.exp(scores)) / np.bincount(level))[::-1]
+        self._log_shares = np.log(fitted.x[fitted.blocks[:-1]] + 1e-12)[::-1]
+
+    def confidence(self, log_odds: Floats, relations: Ids) -> tuple[Floats, Floats]:
+        """The confidence, and its floor: what it would be if the graph lacked no more than was hidden."""
+        log_ceiling, trust = self._completeness.log_ceiling[relations], self._completeness.trust[relations]
+        scores = log_odds - log_ceiling
+        log_share = np.interp(scores, self._knots, self._log_shares) + np.minimum(scores - self._knots[0], 0)
+        hit_chance = expit(log_share + log_ceiling)
+        blended = trust * np.minimum(np.exp(log_share), 1) + (1 - trust) * hit_chance
+        confidence = blended * (1 - _TIE_BREAK * expit(-scores))
+        return confidence, np.minimum(confidence, hit_chance)

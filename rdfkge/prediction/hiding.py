@@ -1,0 +1,88 @@
+"""Hiding a share of the facts before reasoning, so that what is held out cannot be derived from the rest."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rdfkge.graph.adjacency import both_directions
+from rdfkge.graph.hashing import triple_hashes
+from rdfkge.graph.links import Links
+from rdfkge.graph.source import Source
+from rdfkge.graph.terms import Ids, Mask
+from rdfkge.graph.triples import among
+from rdfkge.schema.closure import Closure
+from rdfkge.schema.data_links import DataLinks
+from rdfkge.schema.guidelines import Guidelines, read_guidelines
+
+PARTS = 10
+HIDDEN_SHARE = 1 / PARTS
+
+
+@dataclass(frozen=True)
+class Split:
+    visible: Links
+    guidelines: Guidelines
+    hidden: Ids
+    """Links of the whole closure that are not in the closure of the visible part."""
+
+    @cached_property
+    def held_out(self) -> Ids:
+        """The hidden links whose entities and relation are all seen in training."""
+        links, (entity_count, relation_count) = self.visible.all, self.visible.vocabulary.sizes
+        seen = np.bincount(links[:, ::2].ravel(), minlength=entity_count) > 0
+        used = np.bincount(links[:, 1], minlength=relation_count) > 0
+        return self.hidden[seen[self.hidden[:, 0]] & used[self.hidden[:, 1]] & seen[self.hidden[:, 2]]]
+
+
+class Knowledge:
+    """A source's links, whole or with one of PARTS parts hidden."""
+
+    def __init__(self, source: Source, closure: Closure, merge: bool, seed: int) -> None:
+        self.source, self.closure, self._merge, self._seed = source, closure, merge, seed
+        self._data = DataLinks(closure, source.hashes)
+        self.links = self._data.of(closure)
+        self.vocabulary = self.links.vocabulary
+
+    @cached_property
+    def guidelines(self) -> Guidelines:
+        return read_guidelines(self.closure, self.links)
+
+    def split(self, part: int) -> Split:
+        closure = Closure(self.source.terms, self.source.triples[self._part_of_triple != part], merge=self._merge)
+        visible = self._data.of(closure)
+        hidden = self.links.all[~among(self.links.all, visible.all)]
+        return Split(visible, read_guidelines(closure, visible), hidden)
+
+    @cached_property
+    def stated_relations(self) -> Mask:
+        return np.bincount(self.links.stated[:, 1], minlength=len(self.vocabulary.relations)) > 0
+
+    @cached_property
+    def _part_of_triple(self) -> Ids:
+        """-1 for what is never hidden. Restatements of one fact share a part, as they would go missing together."""
+        triples = self.closure.engine.representative[self.source.triples]
+        is_link = self._data.is_link(triples)
+        links = self.vocabulary.encode(triples[is_link])
+        role_group = self._same_roles()
+        hashes = np.concatenate(
+            [self.source.hashes[self.vocabulary.entities], self.source.hashes[self.vocabulary.relations]]
+        )
+        entity_count, relation_count = self.vocabulary.sizes
+        s, roles, o = both_directions(links, relation_count).T
+        flipped, relation = np.divmod(role_group[roles], relation_count)
+        canonical = np.stack([np.where(flipped, o, s), entity_count + relation, np.where(flipped, s, o)], axis=1)
+        lots = triple_hashes(hashes, canonical, self._seed).reshape(2, -1).min(axis=0)
+        parts = np.full(len(triples), -1, np.int8)
+        parts[is_link] = lots % np.uint64(PARTS)
+        return parts
+
+    def _same_roles(self) -> Ids:
+        """For each role, the first one with just the same pairs: an equivalent, an inverse, or an undeclared twin."""
+        role_count = 2 * len(self.vocabulary.relations)
+        s, roles, o = both_directions(self.links.all, role_count // 2).T
+        contents = np.zeros(role_count, np.uint64)
+        pairs = np.stack([s, o], axis=1)
+        np.add.at(contents, roles, triple_hashes(self.source.hashes[self.vocabulary.entities], pairs, 0))
+        _, first, group = np.unique(contents, return_index=True, return_inverse=True)
+        return first[group]

@@ -1,0 +1,77 @@
+"""Learning which candidates are hidden facts."""
+
+import lightgbm
+import numpy as np
+
+from rdfkge.graph.terms import Floats, Ids, Mask
+from rdfkge.prediction.features import PROMISE_COLUMN, RELATION_COLUMN, Candidates
+from rdfkge.threads import side_by_side
+
+_FOLDS = 4
+_TREES = 160
+_MISSES_PER_HIT = 12
+_MAX_ROWS = 400_000
+
+
+class Ranker:
+    """Gradient-boosted trees, cross-fitted by subject.
+
+    A fact that the graph really lacks is a miss in every rehearsal. So each candidate is scored by the one model
+    that never saw its subject, and cannot have learned that miss by heart.
+    """
+
+    def __init__(self, candidates: Candidates, hidden: Mask, rehearsals: int, seed: int) -> None:
+        chance = _chance_of_keeping(candidates.features[:, PROMISE_COLUMN], hidden)
+        kept = np.flatnonzero(np.random.default_rng(seed).random(len(chance)) < chance)
+        parameters = {
+            "objective": "binary",
+            "learning_rate": 0.06,
+            "num_leaves": int(np.clip(np.count_nonzero(hidden[kept]) // 200, 6, 48)),
+            "min_data_in_leaf": 40,
+            "lambda_l2": 10.0,
+            "feature_fraction": 0.6,
+            "max_bin": 63,
+            "max_delta_step": 4.0,
+            "cat_smooth": 30,
+            "min_data_per_group": 50,
+            "force_col_wise": True,
+            "num_threads": 1,
+            "seed": seed,
+            "verbosity": -1,
+        }
+
+        def fit(fold: int) -> lightgbm.Booster:
+            rows = kept[_fold(candidates.links[kept]) != fold]
+            rows = rows if len(rows) else kept
+            data = lightgbm.Dataset(
+                candidates.features[rows],
+                hidden[rows],
+                weight=1 / chance[rows],
+                categorical_feature=[RELATION_COLUMN],
+            )
+            return lightgbm.train(parameters, data, _TREES)
+
+        self._models = side_by_side(fit, range(_FOLDS))
+
+    def log_odds(self, candidates: Candidates) -> Floats:
+        result, folds = np.empty(len(candidates.links)), _fold(candidates.links)
+
+        def score(fold: int) -> None:
+            if len(rows := np.flatnonzero(folds == fold)):
+                result[rows] = self._models[fold].predict(candidates.features[rows], raw_score=True, num_threads=1)
+
+        side_by_side(score, range(_FOLDS))
+        return result
+
+
+def _fold(links: Ids) -> Ids:
+    return links[:, 0] % _FOLDS
+
+
+def _chance_of_keeping(promise: Floats, hidden: Mask) -> Floats:
+    """Most misses are obvious and teach little, so those are sampled, and weighted to stand for the rest."""
+    hits = np.count_nonzero(hidden)
+    standing = np.empty(len(promise))
+    standing[np.argsort(-promise, kind="stable")] = np.arange(1, len(promise) + 1)
+    chance = np.where(hidden, 1, np.clip(_MISSES_PER_HIT / 3 * hits / standing, 0.05, 1))
+    return chance * min(1, _MAX_ROWS / chance.sum())

@@ -1,0 +1,42 @@
+"""From calibrated candidates to the predictions that are published, and the refusals."""
+
+from contextlib import closing
+
+import numpy as np
+
+from rdfkge.graph.labels import Labels
+from rdfkge.graph.terms import Floats, Ids
+from rdfkge.logic.rule import Atom
+from rdfkge.prediction.explanations import Explainer
+from rdfkge.prediction.features import Evidence
+from rdfkge.prediction.hiding import Knowledge
+from rdfkge.prediction.results import Prediction, Triple
+from rdfkge.prediction.veto import Veto
+
+
+def select(
+    knowledge: Knowledge, evidence: Evidence, labels: Labels, links: Ids, confidence: Floats, floor: Floats
+) -> tuple[list[Prediction], list[Prediction]]:
+    """The accepted and the refused among these candidates, most confident first."""
+    order = np.argsort(-confidence, kind="stable")
+    links, numbers = links[order], np.stack([confidence, floor], axis=1)[order].round(6).tolist()
+    triples: list[Atom] = [(s, p, o) for s, p, o in knowledge.vocabulary.decode(links).tolist()]
+    with closing(Veto(knowledge.closure, labels)) as veto:
+        refusals = [veto.judge(triple) for triple in triples]
+    accepted = [number for number, refusal in enumerate(refusals) if refusal is None]
+    explanations = Explainer(evidence, knowledge.vocabulary, labels).explain(links[accepted])
+    texts = knowledge.source.terms.texts
+
+    def spelled(triple: Atom) -> Triple:
+        return texts[triple[0]], texts[triple[1]], texts[triple[2]]
+
+    def record(number: int, reason: str, facts: list[Atom], rule: str | None) -> Prediction:
+        s, p, o = triple = triples[number]
+        names = labels[s], labels[p], labels[o]
+        high, low = numbers[number]
+        return Prediction(spelled(triple), names, high, low, reason, tuple(map(spelled, facts)), rule)
+
+    return (
+        [record(number, why.text, why.evidence, None) for number, why in zip(accepted, explanations, strict=True)],
+        [record(number, refusal.reason, [], refusal.rule) for number, refusal in enumerate(refusals) if refusal],
+    )

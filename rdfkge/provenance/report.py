@@ -1,0 +1,41 @@
+"""The `violations` graph, a SHACL validation report."""
+
+from collections.abc import Iterator
+
+from rdfkge.graph.labels import Labels
+from rdfkge.graph.syntax import literal, typed
+from rdfkge.graph.terms import Mask, Terms
+from rdfkge.names import iri
+from rdfkge.provenance.statements import EvidenceWriter, about, node_for
+from rdfkge.schema.violations import Violations
+from rdfkge.schema.wording import problem
+
+
+def violations_graph(violations: Violations, run: str, terms: Terms, labels: Labels, writable: Mask) -> Iterator[str]:
+    texts, report, evidence = terms.texts, node_for("report", run), EvidenceWriter()
+    yield from about(
+        report,
+        ("rdf:type", iri("sh:ValidationReport")),
+        ("sh:conforms", typed(str(not violations.total).lower(), "xsd:boolean")),
+        ("kge:violationCount", typed(violations.total, "xsd:integer")),
+        ("prov:wasGeneratedBy", run),
+    )
+    for number, violation in enumerate(violations.described):
+        node = node_for("violation", run, str(number))
+        yield from about(report, ("sh:result", node))
+        yield from about(
+            node,
+            ("rdf:type", iri("sh:ValidationResult")),
+            ("sh:resultSeverity", iri("sh:Warning" if violation.would_merge else "sh:Violation")),
+            ("sh:sourceConstraintComponent", f"<urn:rdfkge:owl2rl:{violation.rule}>"),
+            ("kge:brokenRule", literal(violation.rule)),
+            ("sh:resultMessage", literal(problem(violation, labels))),
+            # A result must have a focus node. One that cannot be written here gets a stand-in.
+            (
+                "sh:focusNode",
+                texts[violation.focus] if writable[violation.focus] else node_for("blank", node),
+            ),
+        )
+        for s, p, o in violation.stated:
+            if writable[s] and writable[o]:
+                yield from evidence.cite(node, (texts[s], texts[p], texts[o]))

@@ -1,0 +1,40 @@
+"""Using every core without suffering when one of them is busy.
+
+The thread pools of torch and LightGBM spin while they wait, and become several times slower once another process
+takes a core. So each library call gets one thread, and whole pieces of work run side by side instead.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import torch
+
+_Result = TypeVar("_Result")
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def workers() -> Iterator[ThreadPoolExecutor]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    pool = ThreadPoolExecutor(core_count(), initializer=torch.set_num_threads, initargs=(1,))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(before)
+
+
+def side_by_side(work: Callable[[Any], _Result], pieces: Iterable[Any]) -> list[_Result]:
+    with workers() as pool:
+        return list(pool.map(work, pieces))
+
+
+def slices(length: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
