@@ -39,8 +39,8 @@ def print_sync(result: "SyncResult", dry_run: bool) -> None:
     print(f"  {result.violations:>9,} violations in the source")
     if not result.asserted:
         print(
-            "This store shows all graphs in its default graph, where a guess would pass for a fact. So predictions are\n"
-            "only described, and the `predicted` graph is empty; --assert-predictions fills it."
+            "This store shows all graphs in its default graph, where a guess would pass for a fact. So predictions\n"
+            "are only described, and the `predicted` graph is empty; --assert-predictions fills it."
         )
     if result.note:
         print(result.note)

@@ -50,9 +50,6 @@ class Embedding:
     def queries(self, entities: Ids, roles: Ids) -> Tensor:
         return self.model.query(self.vectors(entities), self.roles.index_select(0, self.index(roles)))
 
-    def scores(self, entities: Ids, roles: Ids, answers: Ids) -> Floats:
-        return torch.linalg.vecdot(self.queries(entities, roles), self.vectors(answers)).cpu().numpy()
-
     def scorer(self, answers: Ids | None = None) -> Scorer:
         """Scores all entities, or these, in float32. A thread's result is overwritten by its next call."""
         table = self.entities if answers is None else self.vectors(answers)

@@ -8,6 +8,8 @@ from rdfkge.graph.terms import Floats, Ids, Mask
 from rdfkge.prediction.completeness import Completeness
 
 _HITS_PER_BIN = 40
+_ALL_BUT_CERTAIN = 0.985
+"""An anchor's own chance of being true."""
 _TIE_BREAK = 0.02
 """This much of a confidence follows the raw score, so that near-certain predictions keep their order."""
 
@@ -34,6 +36,6 @@ class Calibration:
         scores = log_odds - log_ceiling
         log_share = np.interp(scores, self._knots, self._log_shares) + np.minimum(scores - self._knots[0], 0)
         hit_chance = expit(log_share + log_ceiling)
-        blended = trust * np.minimum(np.exp(log_share), 1) + (1 - trust) * hit_chance
+        blended = trust * _ALL_BUT_CERTAIN * np.minimum(np.exp(log_share), 1) + (1 - trust) * hit_chance
         confidence = blended * (1 - _TIE_BREAK * expit(-scores))
         return confidence, np.minimum(confidence, hit_chance)

@@ -12,6 +12,8 @@ from rdfkge.graph.terms import Floats, Ids, Mask
 from rdfkge.prediction.hiding import HIDDEN_SHARE
 
 _STANDARD_ERRORS = 2.0
+_PLATEAU_SLOPE = 0.1
+_HEADROOM = 0.25
 _SPREAD = 0.25
 """How far relations are expected to differ, in log-odds, before their own anchors are seen."""
 
@@ -20,12 +22,13 @@ _SPREAD = 0.25
 class Anchor:
     log_odds: float
     variance: float
-    reach: float
-    """The share of the relation's hits that lie in the anchor. A certain pattern has many; a lucky tail few."""
+    plateau: float
+    """From 1, where most of the relation's hits share these odds, to 0, where they are the tip of a slope."""
 
     @property
-    def plateau(self) -> float:
-        return _ramp(self.reach, 0.25, 0.6)
+    def ceiling(self) -> float:
+        """The tip of a slope is not yet certain, so certainty lies above it."""
+        return self.log_odds + _HEADROOM * (1 - self.plateau)
 
     @property
     def trust(self) -> float:
@@ -68,29 +71,34 @@ def _anchor(hidden_best_first: Mask, rehearsals: int) -> Anchor:
     # A miss comes back in every rehearsal, so there are that many times fewer independent ones.
     misses = np.cumsum(np.r_[True, ~hidden_best_first]) - 1 + rehearsals
     log_odds, variance = np.log(hits / misses), 1 / hits + rehearsals / misses
-    best = int(np.argmax(log_odds - _STANDARD_ERRORS * np.sqrt(variance)))
-    return Anchor(float(log_odds[best]), float(variance[best]), float(hits[best] / hits[-1]))
+    bounds = log_odds - _STANDARD_ERRORS * np.sqrt(variance)
+    best = int(np.argmax(bounds))
+    # That run was picked for being lucky. A plateau is measured whole: as far as the odds stay near the bound.
+    widest = int(np.flatnonzero(bounds >= bounds[best] - _PLATEAU_SLOPE)[-1])
+    plateau = _ramp(hits[widest] / hits[-1], 0.35, 0.7)
+    estimate = plateau * log_odds[widest] + (1 - plateau) * log_odds[best]
+    return Anchor(float(estimate), float(plateau * variance[widest] + (1 - plateau) * variance[best]), plateau)
 
 
 def _typical(anchors: list[Anchor]) -> tuple[float, float]:
     """The weighted median of the anchors, and how far to trust it."""
-    anchors = sorted(anchors, key=lambda anchor: anchor.log_odds)
+    anchors = sorted(anchors, key=lambda anchor: anchor.ceiling)
     weights = np.cumsum([anchor.trust * _SPREAD**2 / (_SPREAD**2 + anchor.variance) for anchor in anchors])
     if not anchors or not weights[-1]:
         return 0.0, 0.0
-    return anchors[int(np.searchsorted(weights, weights[-1] / 2))].log_odds, _ramp(weights[-1], 0, 0.6)
+    return anchors[int(np.searchsorted(weights, weights[-1] / 2))].ceiling, _ramp(weights[-1], 0, 0.6)
 
 
 def _shrunk(anchor: Anchor, typical: float, pool_trust: float) -> tuple[float, float]:
     """A high anchor proves that a relation is more complete. A low one may just lack a certain pattern."""
     own_trust = anchor.trust * _ramp(1 / anchor.variance, 0, 8)
     if not pool_trust:
-        return anchor.log_odds, own_trust
+        return anchor.ceiling, own_trust
     pull = _SPREAD**2 / (_SPREAD**2 + anchor.variance)
-    if anchor.log_odds < typical:
+    if anchor.ceiling < typical:
         pull *= anchor.trust * anchor.plateau
-    proven = anchor.log_odds - anchor.variance**0.5
-    return max(typical + pull * (anchor.log_odds - typical), proven), max(pool_trust, own_trust)
+    proven = anchor.log_odds - _STANDARD_ERRORS * anchor.variance**0.5
+    return max(typical + pull * (anchor.ceiling - typical), proven), max(pool_trust, own_trust)
 
 
 def _ramp(value: float, start: float, end: float) -> float:

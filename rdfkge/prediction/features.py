@@ -1,6 +1,7 @@
 """Candidates as rows of numbers for the ranker."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +15,41 @@ from rdfkge.prediction.neighbourhood import Neighbourhood
 from rdfkge.prediction.profiles import Profiles
 from rdfkge.threads import side_by_side, slices
 
+
+class Feature(NamedTuple):
+    rising: bool
+    """More of it never makes a fact less likely. Told so, the ranker cannot learn the accidents of hiding."""
+    counted: bool
+    """It grows with the share of the facts that is visible."""
+
+
+_OF_THE_PAIR = {
+    "relation": Feature(rising=False, counted=False),
+    "promise": Feature(rising=True, counted=False),
+    "cosine": Feature(rising=False, counted=False),
+    "both_scores": Feature(rising=True, counted=False),
+    "companion_share": Feature(rising=True, counted=True),
+    "shared_neighbours": Feature(rising=False, counted=True),
+    "adamic_adar": Feature(rising=False, counted=True),
+}
+_OF_EACH_END = {
+    "score": Feature(rising=True, counted=False),
+    "log_share": Feature(rising=True, counted=False),
+    "lead": Feature(rising=True, counted=False),
+    "above_known_answers": Feature(rising=True, counted=False),
+    "known_answers": Feature(rising=False, counted=True),
+    "degree": Feature(rising=False, counted=True),
+    "highest_plausibility": Feature(rising=True, counted=True),
+    "lowest_plausibility": Feature(rising=True, counted=True),
+    "usual_answers": Feature(rising=False, counted=True),
+    "best_peer_share": Feature(rising=True, counted=True),
+    "second_peer_share": Feature(rising=True, counted=True),
+    "mean_peer_share": Feature(rising=True, counted=True),
+}
+FEATURES = _OF_THE_PAIR | {
+    f"{end}_{name}": kind for end in ("subject", "object") for name, kind in _OF_EACH_END.items()
+}
+"""The columns, in order."""
 RELATION_COLUMN, PROMISE_COLUMN = 0, 1
 _LINKS_AT_ONCE = 2048
 
@@ -26,8 +62,13 @@ class Candidates:
     @classmethod
     def joined(cls, parts: list["Candidates"]) -> "Candidates":
         if not parts:
-            return cls(np.empty((0, 3), np.int32), np.empty((0, 0), np.float32))
+            return cls(np.empty((0, 3), np.int32), np.empty((0, len(FEATURES)), np.float32))
         return cls(np.concatenate([part.links for part in parts]), np.concatenate([part.features for part in parts]))
+
+    def thinned(self, visible_share: float) -> "Candidates":
+        """With the counts that they would have if only this share of the facts were visible, as in a rehearsal."""
+        factors = np.array([visible_share if feature.counted else 1 for feature in FEATURES.values()], np.float32)
+        return Candidates(self.links, self.features * factors)
 
 
 class Evidence:
@@ -52,18 +93,23 @@ class Evidence:
         if proposal is None:
             return None
         links = proposal.links
-        *scores, cosine = np.concatenate([self._scores(links[rows]) for rows in slices(len(links), _LINKS_AT_ONCE)]).T
-        columns = [
-            links[:, 1],
-            proposal.promise,
-            cosine,
-            scores[0] + scores[1],
-            self.neighbourhood.companions(links)[1],
-            *self.neighbourhood.shared_neighbours(links).T,
-            *self._seen_from(0, proposal, links, scores[0]),
-            *self._seen_from(1, proposal, links, scores[1]),
-        ]
-        return Candidates(links.astype(np.int32), np.stack(columns, axis=1, dtype=np.float32))
+        parts = [self._scores(links[rows]) for rows in slices(len(links), _LINKS_AT_ONCE)]
+        forward, backward, cosine = np.concatenate(parts).T
+        shared_neighbours, adamic_adar = self.neighbourhood.shared_neighbours(links).T
+        columns = {
+            "relation": links[:, 1],
+            "promise": proposal.promise,
+            "cosine": cosine,
+            "both_scores": forward + backward,
+            "companion_share": self.neighbourhood.companions(links)[1],
+            "shared_neighbours": shared_neighbours,
+            "adamic_adar": adamic_adar,
+        }
+        for end, (prefix, scores) in enumerate({"subject": forward, "object": backward}.items()):
+            seen = self._seen_from(end, proposal, links, scores)
+            columns |= {f"{prefix}_{name}": column for name, column in seen.items()}
+        features = np.stack([columns[name] for name in FEATURES], axis=1, dtype=np.float32)
+        return Candidates(links.astype(np.int32), features)
 
     def _scores(self, links: Ids) -> Floats:
         """Columns: forwards, backwards, and the cosine of the two ends."""
@@ -78,22 +124,25 @@ class Evidence:
         ]
         return torch.stack(columns, dim=1).cpu().numpy()
 
-    def _seen_from(self, end: int, proposal: Proposal, links: Ids, scores: Floats) -> list[np.ndarray]:
+    def _seen_from(self, end: int, proposal: Proposal, links: Ids, scores: Floats) -> dict[str, np.ndarray]:
         """The candidates as answers to a query about their subject (end 0) or their object (end 1)."""
         side, ranked, query = proposal.sides[end], proposal.ranked[end], proposal.pairs[:, end]
         entities, answers = links[:, 2 * end], links[:, 2 - 2 * end]
         counts = side.known_answers
         best, second = ranked.scores[query, 0], np.maximum(ranked.scores[query, 1], scores - 20)
         is_best = ranked.answers[query, 0] == proposal.pairs[:, 1 - end]
-        return [
-            scores,
-            scores - ranked.log_total[query],
-            scores - np.where(is_best, second, best),
-            scores - ranked.known_mean[query],
-            counts[query],
-            self.known.degrees[entities],
-            side.highest_plausibility[query],
-            side.lowest_plausibility[query],
-            np.full(len(links), counts.sum() / max(np.count_nonzero(counts), 1)),
-            *self.neighbourhood.peers(entities, side.role, answers).T,
-        ]
+        peer_shares = self.neighbourhood.peers(entities, side.role, answers)
+        return {
+            "score": scores,
+            "log_share": scores - ranked.log_total[query],
+            "lead": scores - np.where(is_best, second, best),
+            "above_known_answers": scores - ranked.known_mean[query],
+            "known_answers": counts[query],
+            "degree": self.known.degrees[entities],
+            "highest_plausibility": side.highest_plausibility[query],
+            "lowest_plausibility": side.lowest_plausibility[query],
+            "usual_answers": np.full(len(links), counts.sum() / max(np.count_nonzero(counts), 1)),
+            "best_peer_share": peer_shares[:, 0],
+            "second_peer_share": peer_shares[:, 1],
+            "mean_peer_share": peer_shares[:, 2],
+        }

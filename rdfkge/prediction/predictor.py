@@ -11,7 +11,7 @@ from rdfkge.graph.triples import among
 from rdfkge.prediction.calibration import Calibration
 from rdfkge.prediction.completeness import Completeness, completeness_at
 from rdfkge.prediction.features import Candidates, Evidence
-from rdfkge.prediction.hiding import Knowledge
+from rdfkge.prediction.hiding import HIDDEN_SHARE, Knowledge
 from rdfkge.prediction.learning import Learner
 from rdfkge.prediction.lookup import find_term
 from rdfkge.prediction.ranker import Ranker
@@ -49,7 +49,7 @@ def predict_missing(
     log.info("Ranking and calibrating candidates.")
     with watch.stage("rank"):
         evidence = Evidence(embedding, knowledge.links)
-        candidates = evidence.candidates(wanted)
+        candidates = evidence.candidates(wanted).thinned(1 - HIDDEN_SHARE)
         completeness, confidence, floor = _assess(candidates, parts, outcomes, evidence, predicting, learner.seed)
     with watch.stage("veto"):
         sure = confidence.round(6) >= predicting.min_confidence

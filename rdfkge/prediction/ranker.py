@@ -4,7 +4,7 @@ import lightgbm
 import numpy as np
 
 from rdfkge.graph.terms import Floats, Ids, Mask
-from rdfkge.prediction.features import PROMISE_COLUMN, RELATION_COLUMN, Candidates
+from rdfkge.prediction.features import FEATURES, PROMISE_COLUMN, RELATION_COLUMN, Candidates
 from rdfkge.threads import side_by_side
 
 _FOLDS = 4
@@ -27,8 +27,10 @@ class Ranker:
             "objective": "binary",
             "learning_rate": 0.06,
             "num_leaves": int(np.clip(np.count_nonzero(hidden[kept]) // 200, 6, 48)),
-            "min_data_in_leaf": 40,
-            "lambda_l2": 10.0,
+            # The same misses come back in every rehearsal, so a leaf needs that many times the rows.
+            "min_data_in_leaf": min(40 * rehearsals, max(10, len(kept) // 40)),
+            "lambda_l2": min(10.0 * rehearsals, hidden.sum() / 30),
+            "monotone_constraints": [int(feature.rising) for feature in FEATURES.values()],
             "feature_fraction": 0.6,
             "max_bin": 63,
             "max_delta_step": 4.0,

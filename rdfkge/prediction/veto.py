@@ -29,13 +29,12 @@ class Veto:
     def close(self) -> None:
         self._closure.engine.cut_back(self._start)
 
-    def judge(self, triple: Atom, keep: bool = True) -> Refusal | None:
-        """Give candidates in falling order of confidence. Without `keep`, this one is judged and forgotten."""
-        with self._closure.engine.trial(triple, self._forbidden, keep) as clash:
+    def judge(self, triple: Atom) -> Refusal | None:
+        """Give candidates in falling order of confidence."""
+        with self._closure.engine.trial(triple, self._forbidden) as clash:
             if clash is not None:
                 return self._refusal(triple, clash)
-        if keep:
-            self._accepted.add(triple)
+        self._accepted.add(triple)
         return None
 
     def _refusal(self, triple: Atom, clash: int) -> Refusal:

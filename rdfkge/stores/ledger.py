@@ -1,7 +1,7 @@
 """The `meta` graph: which graphs are ours, and how far each run has come."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from rdfkge.errors import InputError
@@ -52,26 +52,30 @@ class Ledger:
     def of(cls, publication: Publication, names: GraphNames) -> "Ledger":
         return cls(names, runs={(publication.run, PUBLISHED)}, counts={publication.run: publication.counts})
 
+    def staging_graphs(self) -> list[str]:
+        return [self.names.staging(run, name) for run in self.in_state(FILLING) for name in RESULT_GRAPHS]
+
     def published(self) -> TargetState:
         runs = self.in_state(PUBLISHED)
         return TargetState(runs[0], self.counts[runs[0]]) if runs and runs[0] in self.counts else TargetState(None)
 
-    def verified(self, store: Store) -> TargetState:
+    def verified(self, size_of: Callable[[str], int], place: str) -> TargetState:
         """The published run, if the live graphs are as it left them. Refuses content that no run put there."""
         intact = True
         for graph in map(self.names.live, RESULT_GRAPHS):
-            size, recorded = store.size(graph), self.sizes.get(graph, 0)
+            size, recorded = size_of(graph), self.sizes.get(graph, 0)
             if size > recorded and not self.in_state(STAGED):
-                raise not_ours(store.name, f"the graph {graph}")
+                raise not_ours(place, f"the graph {graph}")
             intact &= size == recorded
         return self.published() if intact and not self.in_state(STAGED) else TargetState(None)
 
     def triples(self) -> list[str]:
         meta = self.names.meta
+        owned = [meta, *map(self.names.live, RESULT_GRAPHS), *self.staging_graphs()]
         counts = {run: json.dumps(self.counts[run]) for run in self.in_state(STAGED, PUBLISHED) if run in self.counts}
         return [
             f"{meta} {iri('kge:graphPrefix')} {literal(self.names.prefix)}",
-            *(f"{meta} {iri('kge:ownsGraph')} {self.names.live(name)}" for name in RESULT_GRAPHS),
+            *(f"{meta} {iri('kge:ownsGraph')} {graph}" for graph in owned),
             *(f"<{RUN}{run}> {iri('kge:state')} {literal(state)}" for run, state in sorted(self.runs)),
             *(f"<{RUN}{run}> {iri('kge:counts')} {literal(text)}" for run, text in counts.items()),
             *(f"{graph} {iri('kge:tripleCount')} {typed(n, 'xsd:integer')}" for graph, n in self.sizes.items()),

@@ -1,5 +1,6 @@
 """Targets that are written whole and then swapped in: the embedded store, a file, a plain rdflib Graph."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -14,8 +15,8 @@ from rdfkge.graph.terms import Mask
 from rdfkge.names import RESULT_GRAPHS, GraphNames
 from rdfkge.stores import embedded
 from rdfkge.stores.ledger import Ledger, not_ours
-from rdfkge.stores.oxigraph import OxigraphStore
-from rdfkge.stores.rdf_files import write_rdf
+from rdfkge.stores.rdf_files import output_format, parse_rdf, write_rdf
+from rdfkge.stores.store import Quad, as_text
 from rdfkge.stores.target import Publication, Tally, Target, TargetState
 
 
@@ -47,13 +48,17 @@ class FileTarget(Target):
     def prepare(self, dry_run: bool) -> TargetState:
         if not self._path.exists():
             return TargetState(None)
-        current = OxigraphStore.from_file(self._path)
-        reviews = self._names.live("reviews")
-        replaced = [self._names.live(name) for name in ("meta", *RESULT_GRAPHS)]
-        if len(current.store) > sum(map(current.size, [*replaced, reviews])):
+        names, reviews = self._names, self._names.live("reviews")
+        sizes: Counter[str] = Counter()
+        kept: dict[str, list[Quad]] = {names.meta: [], reviews: []}
+        for quad in as_text(parse_rdf(self._path, output_format(self._path))):
+            sizes[quad[3]] += 1
+            kept.get(quad[3], []).append(quad)
+        if sizes.keys() - {*kept, *map(names.live, RESULT_GRAPHS)}:
             raise not_ours(self.name, "the file")
-        self._reviews = [" ".join((*triple, reviews)) for triple in current.triples(reviews)]
-        return Ledger.read(current, self._names).verified(current)
+        self._reviews = [" ".join(quad) for quad in kept[reviews]]
+        ledger = Ledger.parse((quad[:3] for quad in kept[names.meta]), names, self.name)
+        return ledger.verified(sizes.__getitem__, self.name)
 
     def publish(self, publication: Publication, source: Source) -> None:
         self.prepare(dry_run=False)  # learning took a while, and the file may have been edited meanwhile

@@ -25,7 +25,7 @@ class StagedTarget(Target):
                 if self._staging_is_whole(run):
                     self._go_live(run)
             self._drop_staging()
-        published = ledger.verified(self._store)
+        published = ledger.verified(self._store.size, self.name)
         if not dry_run and not ledger.claimed:
             ledger.write(self._store)
             if not self._store.size(self._names.meta):
@@ -39,7 +39,7 @@ class StagedTarget(Target):
 
     def publish(self, publication: Publication, source: Source) -> None:
         ledger, store, run = self._ledger, self._store, publication.run
-        ledger.verified(store)  # learning took a while, and someone may have written meanwhile
+        ledger.verified(store.size, self.name)  # learning took a while, and someone may have written meanwhile
         ledger.runs.add((run, FILLING))
         ledger.write(store)
         for name in RESULT_GRAPHS:
@@ -80,9 +80,8 @@ class StagedTarget(Target):
 
     def _drop_staging(self) -> None:
         ledger = self._ledger
-        if runs := ledger.in_state(FILLING):
-            graphs = [self._names.staging(run, name) for run in runs for name in RESULT_GRAPHS]
+        if graphs := ledger.staging_graphs():
             self._store.update(" ; ".join(f"DROP SILENT GRAPH {graph}" for graph in graphs))
-            ledger.runs -= {(run, FILLING) for run in runs}
+            ledger.runs = {(run, state) for run, state in ledger.runs if state != FILLING}
             ledger.sizes = {graph: size for graph, size in ledger.sizes.items() if graph not in graphs}
             ledger.write(self._store)

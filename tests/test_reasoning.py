@@ -1,0 +1,238 @@
+import csv
+import gzip
+import json
+
+import owlrl
+import pyoxigraph as ox
+import pytest
+import rdflib
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rdfkge
+from rdfkge.graph import literals
+from rdfkge.names import iri
+from support import CASES, DATA, EX, command, entailed, needs_data, short, triples_in, turtle
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("literal-subject", {":crate1 a :Crate", ":crate2 :storedWith :crate1"}),
+        ("anonymous-inverse", {":millPond :fedBy :brook"}),
+        ("two-part-key", {":seatA owl:sameAs :seatB", ":seatB owl:sameAs :seatA"}),
+        ("recursive-chain", {":battery :powers :boardB", ":battery :powers :boardC"}),
+        ("disjoint-clash", {":ferry1 a :Vessel", ":ferry1 a :Harbour", ":tug1 a :Vessel", ":northQuay a :Harbour"}),
+        ("reified-not-asserted", {":bee a :Insect"}),
+        ("functional-literal-clash", set()),
+        ("imports-cycle", set()),
+    ],
+)
+def test_cases_entail_exactly(case, expected):
+    assert entailed(CASES / f"{case}.ttl") == expected
+
+
+def test_same_as_is_written_out_for_every_name():
+    new = entailed(CASES / "same-as-chain.ttl")
+    assert sum(":fills" in triple for triple in new) == 24 - 1
+    assert sum("owl:sameAs" in triple for triple in new) == 52 - 10 - 8  # less the reflexive and the stated
+
+
+def test_a_large_group_is_written_as_links_to_its_representative():
+    chain = "".join(f":n{number:03} owl:sameAs :n{number + 1:03} . " for number in range(300))
+    new = entailed(turtle(chain + ":n300 :p :x ."))
+    assert new == {":n000 :p :x", *(f":n{number:03} owl:sameAs :n000" for number in range(1, 301))}
+
+
+def test_a_placeholder_key_is_reported_with_its_size_and_value():
+    result = rdfkge.check(CASES / "placeholder-key.ttl")
+    (merge,) = result.merges
+    assert result.consistent
+    assert {short(entity) for entity in merge.entities} == {":lamp1", ":drill1", ":oven1"}
+    assert merge.rule == "prp-ifp"
+    assert merge.message.startswith("3 names") and '"unknown"' in merge.message
+
+
+def test_a_shared_value_costs_no_more_than_its_holders():
+    data = ":id a owl:InverseFunctionalProperty . " + "".join(f':n{number} :id "?" . ' for number in range(20_000))
+    assert rdfkge.materialize(turtle(data)).entailed == 19_999
+
+
+@pytest.mark.parametrize(
+    ("case", "rule", "entities"),
+    [
+        ("all-different-pair", "eq-diff2", [":northGate"]),
+        ("functional-literal-clash", "prp-fp", [":barrow"]),
+        ("disjoint-clash", "cax-adc", [":ferry1"]),
+        ("odd-literals", "dt-not-type", [":tower"] * 3),
+    ],
+)
+def test_cases_are_inconsistent(case, rule, entities):
+    result = rdfkge.check(CASES / f"{case}.ttl")
+    assert [(found.rule, short(found.entities[0])) for found in result.details] == [(rule, e) for e in entities]
+
+
+def test_a_violation_names_its_source_triples():
+    (found,) = rdfkge.check(CASES / "disjoint-clash.ttl").details
+    assert {":tug1 :docksAt :ferry1", ":docksAt rdfs:range :Harbour"} <= set(map(short, found.source_triples))
+
+
+def test_a_proof_goes_through_same_as():
+    data = ":A owl:disjointWith :B . :x a :A . :z a :B . :x owl:sameAs :y . :y owl:sameAs :z . :z owl:sameAs :zz ."
+    (found,) = rdfkge.check(turtle(data)).details
+    assert set(map(short, found.source_triples)) == set(data.removesuffix(" .").split(" . ")[:-1])
+
+
+def restriction(what):
+    return f":C rdfs:subClassOf [ owl:onProperty :p ; {what} ] . :x a :C ."
+
+
+@pytest.mark.parametrize(
+    ("rule", "data"),
+    [
+        ("eq-diff1", ":x owl:differentFrom :y ; owl:sameAs :y ."),
+        ("eq-diff3", "[] a owl:AllDifferent ; owl:distinctMembers ( :x :y :z ) . :x owl:sameAs :z ."),
+        ("prp-irp", ":p a owl:IrreflexiveProperty . :x :p :x ."),
+        ("prp-asyp", ":p a owl:AsymmetricProperty . :x :p :y . :y :p :x ."),
+        ("prp-pdw", ":p owl:propertyDisjointWith :q . :x :p :y ; :q :y ."),
+        ("prp-adp", "[] a owl:AllDisjointProperties ; owl:members ( :p :q :r ) . :x :p :y ; :r :y ."),
+        ("prp-npa1", "[] owl:sourceIndividual :x ; owl:assertionProperty :p ; owl:targetIndividual :y . :x :p :y ."),
+        ("prp-npa2", "[] owl:sourceIndividual :x ; owl:assertionProperty :p ; owl:targetValue 5 . :x :p 5 ."),
+        ("cls-nothing2", ":C rdfs:subClassOf owl:Nothing . :x a :C ."),
+        ("cls-com", ":C owl:complementOf :D . :x a :C , :D ."),
+        ("cls-maxc1", restriction("owl:maxCardinality 0") + ":x :p :y ."),
+        ("cls-maxqc1", restriction("owl:maxQualifiedCardinality 0 ; owl:onClass :D") + ":x :p :y . :y a :D ."),
+        ("cls-maxqc2", restriction("owl:maxQualifiedCardinality 0 ; owl:onClass owl:Thing") + ":x :p :y ."),
+        ("cls-maxc2", restriction('owl:maxCardinality "1"^^xsd:nonNegativeInteger') + ":x :p 1 , 2 ."),
+        ("cax-dw", ":C owl:disjointWith :D . :D owl:disjointWith :C . :x a :C , :D ."),
+    ],
+)
+def test_each_constraint_is_found_once(rule, data):
+    assert rdfkge.check(turtle(data)).by_rule == {rule: 1}
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (restriction("owl:maxCardinality 1") + ":x :p :y , :z .", ":y owl:sameAs :z"),
+        (
+            restriction("owl:maxQualifiedCardinality 1 ; owl:onClass :D") + ":x :p :y , :w , :z . :y a :D . :z a :D .",
+            ":y owl:sameAs :z",
+        ),
+        (":C owl:oneOf ( :x :y ) .", ":y a :C"),
+        (":kindOf rdfs:subPropertyOf rdfs:subClassOf . :C :kindOf :D . :x a :C .", ":x a :D"),
+        (":p owl:sameAs :q . :q rdfs:domain :C . :x :p :y .", ":x a :C"),
+        (":p a owl:FunctionalProperty . :x :p :a , :b . :a :p :c . :b :p :d .", ":c owl:sameAs :d"),
+    ],
+)
+def test_rules_that_feed_the_schema_or_equality(data, expected):
+    assert expected in entailed(turtle(data))
+
+
+def test_a_circular_list_ends():
+    assert entailed(turtle(":C owl:unionOf :cell . :cell rdf:first :D ; rdf:rest :cell . :x a :D .")) == set()
+
+
+def test_the_rdfs_profile_ignores_owl():
+    data = turtle(":p a owl:SymmetricProperty ; rdfs:range :C . :C rdfs:subClassOf :D . :x :p :y ; owl:sameAs :z .")
+    assert entailed(data, profile="rdfs") == {":y a :C", ":y a :D"}
+
+
+def test_imports_are_reported_and_never_fetched(caplog):
+    both = CASES / "imports-cycle.ttl", CASES / "imports-cycle-schema.ttl"
+    assert entailed(*both) == {":tree7 a :FruitTree"}
+    assert caplog.text.count("is not fetched") == 1
+    caplog.clear()
+    entailed(both[0])
+    assert caplog.text.count("is not fetched") == 2
+
+
+def test_triples_about_blank_nodes_are_counted_as_omitted():
+    result = rdfkge.materialize(turtle(":p rdfs:domain :C . [] :p :y . :x :p :y ."))
+    assert (result.entailed, result.omitted) == (1, 1)
+
+
+@pytest.mark.parametrize("name", ["new.nt", "new.ttl.gz", "new.rdf", "new.nq.xz"])
+def test_output_files_hold_only_the_new_triples(name):
+    rdfkge.materialize(CASES / "literal-subject.ttl", output=name)
+    assert triples_in(name) == {":crate1 a :Crate", ":crate2 :storedWith :crate1"}
+
+
+def test_the_commands():
+    written = command("materialize", CASES / "anonymous-inverse.ttl")
+    assert short(written.stdout) == ":millPond :fedBy :brook .\n"
+    summary = json.loads(command("materialize", CASES / "disjoint-clash.ttl", "--json").stdout)
+    assert (summary["entailed"], summary["violations"], list(summary["seconds"])) == (4, 1, ["read", "reason", "write"])
+    checked = command("check", CASES / "disjoint-clash.ttl")
+    assert checked.returncode == 1 and "cax-adc" in checked.stdout and "tug1" in checked.stdout
+    assert command("check", CASES / "candidate-vetoes.ttl").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "equal"),
+    [
+        (("4", "integer"), ("04", "byte"), True),
+        (("4", "integer"), ("4.0", "decimal"), True),
+        (("4", "integer"), ("4", "double"), False),
+        (("1", "boolean"), ("1", "integer"), False),
+        (("1", "boolean"), ("true", "boolean"), True),
+        (("2020-01-01T00:30:00+01:00", "dateTime"), ("2019-12-31T23:30:00Z", "dateTime"), True),
+        (("-0004-02-29", "date"), ("-0004-03-01", "date"), False),
+    ],
+)
+def test_literals_compare_by_value(left, right, equal):
+    values = [literals.value(f'"{text}"^^{iri(f"xsd:{datatype}")}') for text, datatype in (left, right)]
+    assert None not in values and (values[0] == values[1]) == equal
+
+
+individuals, classes, properties = (st.sampled_from([f":{kind}{n}" for n in range(4)]) for kind in "iCp")
+
+
+def statements(form, *parts):
+    return st.tuples(*parts).map(lambda values: form.format(*values))
+
+
+axioms = st.one_of(
+    statements("{} rdfs:subClassOf {}", classes, classes),
+    statements("{} owl:equivalentClass {}", classes, classes),
+    statements("{} {} {}", properties, st.sampled_from(["rdfs:domain", "rdfs:range"]), classes),
+    statements("{} {} {}", properties, st.sampled_from(["rdfs:subPropertyOf", "owl:inverseOf"]), properties),
+    statements("{} a owl:{}Property", properties, st.sampled_from(["Symmetric", "Transitive", "Functional"])),
+    statements("{} owl:propertyChainAxiom ( {} {} )", properties, properties, properties),
+    statements("{} owl:{}Of ( {} {} )", classes, st.sampled_from(["union", "intersection"]), classes, classes),
+    statements("[ owl:onProperty {} ; owl:someValuesFrom {} ] rdfs:subClassOf {}", properties, classes, classes),
+    statements("{} rdfs:subClassOf [ owl:onProperty {} ; owl:allValuesFrom {} ]", classes, properties, classes),
+    statements("{} owl:equivalentClass [ owl:onProperty {} ; owl:hasValue {} ]", classes, properties, individuals),
+    statements("{} owl:sameAs {}", individuals, individuals),
+)
+facts = statements("{} {} {}", individuals, properties, individuals) | statements("{} a {}", individuals, classes)
+
+
+@given(st.lists(axioms, min_size=2, max_size=6), st.lists(facts, min_size=2, max_size=7))
+def test_facts_about_individuals_agree_with_owlrl(ontology, data):
+    path = turtle(" .\n".join(ontology + data) + " .")
+    graph = rdflib.Graph().parse(path)
+    stated = set(graph)
+    owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph)
+    expected = {
+        short(f"<{s}> <{p}> <{o}>")
+        for s, p, o in set(graph) - stated
+        if s.startswith(f"{EX}i") and o.startswith(EX) and (p != rdflib.OWL.sameAs or s != o)
+    }
+    assert {triple for triple in entailed(path) if triple.startswith(":i")} == expected
+
+
+@needs_data
+def test_lubm_gives_all_reference_answers():
+    lubm = DATA / "lubm"
+    store = ox.Store()
+    with gzip.open(lubm / "university0.nt.gz") as data:
+        store.bulk_load(data, ox.RdfFormat.N_TRIPLES)
+    result = rdfkge.materialize(lubm / "university0.nt.gz", ontology=lubm / "univ-bench.owl")
+    store.bulk_load("".join(result.ntriples()), ox.RdfFormat.N_TRIPLES)
+    queries = sorted((lubm / "queries").glob("*.rq"))
+    assert len(queries) == 14
+    for query in queries:
+        with gzip.open(lubm / "answers" / f"{query.stem}.csv.gz", "rt") as answers:
+            expected = sorted(filter(None, list(csv.reader(answers))[1:]))
+        assert sorted([term.value for term in row] for row in store.query(query.read_text())) == expected, query.name

@@ -1,0 +1,93 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rdfkge.graph.labels import Labels
+from rdfkge.prediction.veto import Veto
+from rdfkge.schema.closure import Closure
+from rdfkge.schema.violations import find_violations
+from support import CASES, EX, read, turtle
+
+
+class Judge:
+    def __init__(self, path, candidates):
+        self.source = read(path)
+        terms = self.source.terms
+        self.triples = [
+            tuple(terms.named("rdf:type") if word == "a" else terms[f"<{EX}{word[1:]}>"] for word in text.split())
+            for text in candidates
+        ]
+        self.closure = Closure(terms, self.source.triples, merge=False)
+
+    def verdicts(self):
+        with closing(Veto(self.closure, Labels(self.source.terms, self.source.triples))) as veto:
+            return [veto.judge(triple) for triple in self.triples]
+
+
+@pytest.mark.parametrize(
+    ("candidate", "words"),
+    [
+        (":motor1 :standsIn :hallA", None),
+        (":crate9 :standsIn :hallB", None),
+        (":motor1 :standsIn :lathe1", "Rules: cax-sco, prp-rng, cax-dw"),
+        (":lathe1 :standsIn :hallB", "Rules: prp-fp, eq-diff1"),
+        (":lathe1 :standsIn :hallC", "would merge"),
+        (":motor1 :drives :motor1", "prp-irp"),
+        (":lathe1 :drives :motor1", "prp-asyp"),
+        (":motor1 :standsIn :hallC", "prp-npa1"),
+    ],
+)
+def test_candidates_taken_alone(candidate, words):
+    (refusal,) = Judge(CASES / "candidate-vetoes.ttl", [candidate]).verdicts()
+    assert refusal is None if words is None else words in refusal.reason
+
+
+def test_the_more_confident_of_two_rivals_wins():
+    judge = Judge(CASES / "candidate-vetoes.ttl", [":motor1 :standsIn :hallA", ":motor1 :standsIn :hallB"])
+    first, second = judge.verdicts()
+    assert first is None and "more confident prediction motor1 standsIn hallA" in second.reason
+
+
+def test_a_clash_in_the_source_blocks_only_what_it_touches():
+    judge = Judge(
+        CASES / "disjoint-clash.ttl", [":tug2 :docksAt :northQuay", ":ferry1 a :Cargo", ":tug2 :docksAt :tug1"]
+    )
+    assert [refusal and refusal.rule for refusal in judge.verdicts()] == [None, "cax-adc", "cax-adc"]
+
+
+def test_trials_survive_the_growth_of_the_table():
+    candidates = [f":n{number // 2} :p :m{number}" for number in range(6000)]
+    judge = Judge(turtle(":p a owl:FunctionalProperty ; rdfs:domain :C ; owl:inverseOf :q ."), candidates)
+    before = len(judge.closure.engine)
+    assert [refusal is None for refusal in judge.verdicts()] == [True, False] * 3000
+    assert len(judge.closure.engine) == before and not judge.closure.holds(np.array(judge.triples)).any()
+
+
+ONTOLOGY = """
+    :A owl:disjointWith :B . :C rdfs:subClassOf :A , [ owl:onProperty :r ; owl:allValuesFrom :B ] .
+    :p a owl:FunctionalProperty ; rdfs:range :A .
+    :q a owl:TransitiveProperty , owl:IrreflexiveProperty .
+    :r owl:propertyChainAxiom ( :p :q ) ; a owl:AsymmetricProperty .
+"""
+things = st.sampled_from([f":i{number}" for number in range(5)])
+facts = (
+    st.tuples(things, st.sampled_from([":p", ":q", ":r"]), things)
+    | st.tuples(things, st.just("a"), st.sampled_from([":A", ":B", ":C"]))
+).map(" ".join)
+
+
+@given(st.lists(facts, max_size=5), st.lists(facts, min_size=3, max_size=10))
+def test_the_veto_equals_reasoning_again_for_each_candidate(stated, candidates):
+    judge = Judge(turtle(ONTOLOGY + "".join(f"{fact} . " for fact in stated)), candidates)
+
+    def violations(extra):
+        triples = np.unique(np.concatenate([judge.source.triples, np.array(extra, np.int32).reshape(-1, 3)]), axis=0)
+        return find_violations(Closure(judge.source.terms, triples, merge=False)).total
+
+    accepted, before = [], violations([])
+    for triple, refusal in zip(judge.triples, judge.verdicts(), strict=True):
+        assert (refusal is None) == (violations([*accepted, triple]) == before)
+        accepted += [triple] * (refusal is None)
