@@ -37,7 +37,7 @@ class TiedRoles(Guidance):
     subproperty is to its parent.
     """
 
-    MUTUAL, ONE_WAY = 0.01, 0.0005
+    MUTUAL, ONE_WAY = 0.02, 0.0005
 
     def __init__(self, guidelines: Guidelines, device: torch.device) -> None:
         pairs = {(first, second) for first, second in guidelines.implications.tolist()}

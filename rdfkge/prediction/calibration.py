@@ -10,6 +10,7 @@ from rdfkge.prediction.completeness import Completeness
 _HITS_PER_BIN = 40
 _ALL_BUT_CERTAIN = 0.985
 """An anchor's own chance of being true."""
+_NEAR_CEILING = (0.6, 0.9)
 _TIE_BREAK = 0.02
 """This much of a confidence follows the raw score, so that near-certain predictions keep their order."""
 
@@ -36,6 +37,8 @@ class Calibration:
         scores = log_odds - log_ceiling
         log_share = np.interp(scores, self._knots, self._log_shares) + np.minimum(scores - self._knots[0], 0)
         hit_chance = expit(log_share + log_ceiling)
-        blended = trust * _ALL_BUT_CERTAIN * np.minimum(np.exp(log_share), 1) + (1 - trust) * hit_chance
+        share = np.minimum(np.exp(log_share), 1)
+        share += self._completeness.scatter * (1 - share) * np.interp(share, _NEAR_CEILING, (0, 1))
+        blended = trust * _ALL_BUT_CERTAIN * share + (1 - trust) * hit_chance
         confidence = blended * (1 - _TIE_BREAK * expit(-scores))
         return confidence, np.minimum(confidence, hit_chance)

@@ -29,6 +29,6 @@ def find_term(name: str, terms: Sequence[str], labels: Sequence[str], what: str)
             raise InputError(
                 f"the {what} {name!r} is ambiguous; give one of {', '.join(terms[m] for m in matches[:5])}"
             )
-    close = get_close_matches(local_name(full), endings[:_MAX_SEARCHED_FOR_HINTS], n=1, cutoff=0.75)
+    close = get_close_matches(local_name(full), endings[:_MAX_SEARCHED_FOR_HINTS], n=1, cutoff=0.7)
     hint = f"; did you mean {terms[endings.index(close[0])]}?" if close else ""
     raise InputError(f"unknown {what} {name!r}: it is in no link that was learned from{hint}")

@@ -1,0 +1,62 @@
+"""The package as users get it. Its dependencies are borrowed from the environment that runs the tests."""
+
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from rdfkge.commands.query import named_queries
+from support import ROOT, read, triples_in
+
+
+def run(*arguments):
+    result = subprocess.run(list(map(str, arguments)), capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_sync_and_the_named_queries_work_outside_the_checkout(origin, towns):
+    copy = Path("checkout").resolve()
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist"))
+    if origin == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", "dist", copy)
+        (package,) = Path("dist").glob("*.whl")
+    else:
+        git = "git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@example.org"
+        for arguments in (["init"], ["add", "."], ["commit", "--message", "test"]):
+            run(*git, *arguments)
+        package = f"git+{copy.as_uri()}"
+    run(sys.executable, "-m", "venv", "--without-pip", "env")
+    run(sys.executable, "-m", "pip", "--python", "env/bin/python", "install", "--no-deps", package)
+    shutil.rmtree(copy)
+    (site_packages,) = Path("env/lib").glob("*/site-packages")
+    (site_packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+
+    assert run("env/bin/python", "-c", "import rdfkge; print(rdfkge.__file__)").startswith(str(Path("env").resolve()))
+    assert (
+        json.loads(run("env/bin/rdfkge", "sync", towns.data, "--ontology", towns.ontology, "--json"))["predicted"] > 80
+    )
+    lines = {name: run("env/bin/rdfkge", "query", name, "--format", "tsv").count("\n") for name in named_queries()}
+    assert lines["top"] == lines["why"] == 26 and min(lines.values()) >= 1
+    assert (site_packages / "rdfkge" / "provenance" / "vocabulary.ttl").is_file()
+
+
+def test_the_example_comes_true():
+    examples = ROOT / "examples"
+    assert 10_000 <= len(read(examples / "world.ttl").triples) <= 30_000
+    assert not triples_in(examples / "world.ttl") & triples_in(examples / "withheld.ttl")
+    run(sys.executable, "-m", "rdfkge", "sync", examples / "world.ttl", "--ontology", examples / "ontology.ttl")
+    right, _, predicted, *_ = run(sys.executable, examples / "check_predictions.py").splitlines()[-1].split()
+    assert int(right) > 0.85 * int(predicted) > 350
+
+
+def test_the_example_is_what_its_script_generates():
+    shutil.copy(ROOT / "examples" / "generate_world.py", ".")
+    run(sys.executable, "generate_world.py")
+    for name in ("world.ttl", "withheld.ttl"):
+        assert triples_in(name) == triples_in(ROOT / "examples" / name)
