@@ -1,5 +1,8 @@
 """Failures that a user can act on. Each carries the command's exit status."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class RdfkgeError(Exception):
     exit_status = 2
@@ -21,3 +24,14 @@ class Refused(StoreError):
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
+
+
+@contextmanager
+def as_store_error(failure: str) -> Iterator[None]:
+    """For stores in this process, which fail as files do."""
+    try:
+        yield
+    except RdfkgeError:
+        raise
+    except OSError as error:
+        raise StoreError(f"{failure}: {error.strerror or error}") from None

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from rdfkge.errors import as_store_error
 from rdfkge.graph.hashing import digest
 from rdfkge.graph.labels import Labels
 from rdfkge.graph.source import Source
@@ -90,7 +91,7 @@ def run_job(job: Job, source: Source, target: Target, watch: Stopwatch, started:
             "violations": violations_graph(violations, run.node, source.terms, labels, writable),
         }
         if not job.dry_run:
-            with watch.stage("publish"):
+            with watch.stage("publish"), as_store_error(f"cannot write to {target.name}"):
                 target.publish(Publication(run_id, counts, graphs), source)
 
     shown = findings or Findings()
@@ -99,7 +100,8 @@ def run_job(job: Job, source: Source, target: Target, watch: Stopwatch, started:
         "note": shown.note,
         "predictions": shown.predictions,
     }
-    return SyncResult(run_id, target.name, changed, asserted, len(source.triples), watch.seconds, **counts, **details)
+    details |= counts
+    return SyncResult(run_id, target.name, changed, asserted, len(source.triples), watch.seconds, **details)
 
 
 def now() -> str:

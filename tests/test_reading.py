@@ -57,6 +57,8 @@ def test_every_kind_of_store(serve):
         ("t.csv", 'Subject,Predicate,Object\nada,knows,bob\n,,\nbob,livesIn,"New York"\n'),
         ("t.csv", "ada; knows; bob;\nbob; livesIn; New York;\n"),
         ("t.csv", "Our people, 2024\n\nsource;target;relation\nada;bob;knows\nbob;New York;livesIn\n"),
+        ("t.csv", "id,subject,predicate,object,remark\n1,ada,knows,bob,\n2,bob,livesIn,New York,moved\n"),
+        ("t.tsv", "# Our people\n\tada\tknows\tbob\n\tbob\tlivesIn\tNew York\n"),
         ("t.csv", f"<{EX}ada>,{EX}knows,bob\nbob,livesIn,New York\n"),
     ],
 )
@@ -86,6 +88,9 @@ def test_any_name_becomes_a_valid_iri_that_gives_it_back(name):
         ("x.ttl", b"<a:a> <a:b> <a:c> .\n<a:a> oops", "x.ttl is not valid Turtle.*line 2"),
         ("x.tsv", b"a\tb\tc\nd\te\n", "x.tsv, line 2: expected a subject"),
         ("x.tsv", b"a\tb\tc\nd\t\tf\n", "x.tsv, line 2: expected a subject"),
+        ("x.tsv", b"a\tb\nd\te\tf\n", "x.tsv, line 1: expected a subject"),
+        ("x.tsv", b"a b c\nd e f\n", "x.tsv, line 1: expected a subject"),
+        ("x.csv", b"a,b,c,d\n", "x.csv, line 1: .* a header must name those three"),
         ("x.csv", b"a,b,http://two words\n", "x.csv, line 1: .* is not an IRI"),
         ("x.csv", "é,b,c".encode("cp1252"), "x.csv is not UTF-8"),
         ("x.ttl", '<a:a> <a:b> "é" .'.encode("cp1252"), "x.ttl is not UTF-8"),

@@ -114,9 +114,8 @@ def test_an_endpoint_gets_the_same_predictions_even_after_a_failure(towns, synce
 
 def test_guesses_are_not_asserted_on_a_union_store_unless_asked(towns, serve):
     server = serve("--union-default-graph")
-    server.update(
-        f"INSERT DATA {{ GRAPH <{EX}g> {{ {ox.serialize(ox.parse(path=towns.data), format=ox.RdfFormat.N_TRIPLES).decode()} }} }}"
-    )
+    data = ox.serialize(ox.parse(path=towns.data), format=ox.RdfFormat.N_TRIPLES).decode()
+    server.update(f"INSERT DATA {{ GRAPH <{EX}g> {{ {data} }} }}")
     first = command("sync", server.url, "--predicate", f"{EX}speaks")
     assert "--assert-predictions" in first.stdout and graph_content("predicted") == set()
     assert [row[0] for row in rows("counts")] == ["speaks"]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rdfkge.graph.labels import Labels
+from rdfkge.prediction.redundancy import restated_classes
 from rdfkge.prediction.veto import Veto
 from rdfkge.schema.closure import Closure
 from rdfkge.schema.violations import find_violations
@@ -23,7 +24,7 @@ class Judge:
         self.closure = Closure(terms, self.source.triples, merge=False)
 
     def verdicts(self):
-        with closing(Veto(self.closure, Labels(self.source.terms, self.source.triples))) as veto:
+        with closing(Veto(self.closure.readings(), Labels(self.source.terms, self.source.triples))) as veto:
             return [veto.judge(triple) for triple in self.triples]
 
 
@@ -58,6 +59,12 @@ def test_a_clash_in_the_source_blocks_only_what_it_touches():
     assert [refusal and refusal.rule for refusal in judge.verdicts()] == [None, "cax-adc", "cax-adc"]
 
 
+def test_a_candidate_must_also_be_consistent_with_the_merges_that_are_only_reported():
+    source = turtle(":p a owl:FunctionalProperty . :A owl:disjointWith :B . :x :p :one , :other . :one a :A .")
+    first, second = Judge(source, [":other a :B", ":other a :C"]).verdicts()
+    assert (first.rule, second) == ("cax-dw", None)
+
+
 def test_trials_survive_the_growth_of_the_table():
     candidates = [f":n{number // 2} :p :m{number}" for number in range(6000)]
     judge = Judge(turtle(":p a owl:FunctionalProperty ; rdfs:domain :C ; owl:inverseOf :q ."), candidates)
@@ -83,11 +90,19 @@ facts = (
 def test_the_veto_equals_reasoning_again_for_each_candidate(stated, candidates):
     judge = Judge(turtle(ONTOLOGY + "".join(f"{fact} . " for fact in stated)), candidates)
 
-    def violations(extra):
+    def faults(extra, merge):
         triples = np.unique(np.concatenate([judge.source.triples, np.array(extra, np.int32).reshape(-1, 3)]), axis=0)
-        return find_violations(Closure(judge.source.terms, triples, merge=False)).total
+        closure = Closure(judge.source.terms, triples, merge=merge)
+        return find_violations(closure).total, sorted(map(sorted, closure.equality.groups.values()))
 
-    accepted, before = [], violations([])
+    accepted, before = [], [faults([], merge) for merge in (False, True)]
     for triple, refusal in zip(judge.triples, judge.verdicts(), strict=True):
-        assert (refusal is None) == (violations([*accepted, triple]) == before)
+        assert (refusal is None) == ([faults([*accepted, triple], merge) for merge in (False, True)] == before)
         accepted += [triple] * (refusal is None)
+
+
+def test_a_superclass_is_left_out_unless_it_is_much_more_likely():
+    ontology = turtle(":Actor rdfs:subClassOf :Person . :Person rdfs:subClassOf :Animal ; owl:equivalentClass :Human .")
+    judge = Judge(ontology, [":x a :Animal", ":x a :Person", ":x a :Human", ":x a :Actor", ":y a :Animal"])
+    restated = restated_classes(judge.closure, np.array(judge.triples), np.array([0.97, 0.95, 0.95, 0.5, 0.9]))
+    assert restated.tolist() == [True, False, False, False, False]

@@ -42,6 +42,8 @@ class Recipe:
             negatives=negatives,
             # The fewer links an entity has, the more easily they are learned by heart.
             penalty_weight=min(0.1, max(0.01, 0.25 / links_per_entity)),
+            # A row that is seldom touched needs longer steps.
+            learning_rate=min(0.3, max(0.1, 0.7 / links_per_entity)),
         )
 
 

@@ -9,18 +9,15 @@ from numba.extending import intrinsic
 from rdfkge.graph.terms import Floats
 
 
-@intrinsic
-def _float_from_bits(_: Any, bits: Any) -> Any:
-    return types.float32(types.int32), lambda context, builder, signature, arguments: builder.bitcast(
-        arguments[0], context.get_value_type(types.float32)
-    )
+def _reinterpreting(given: types.Type, wanted: types.Type) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(wanted))
+
+    return intrinsic(lambda _, value: (wanted(given), generate))
 
 
-@intrinsic
-def _bits_of_float(_: Any, number: Any) -> Any:
-    return types.int32(types.float32), lambda context, builder, signature, arguments: builder.bitcast(
-        arguments[0], context.get_value_type(types.int32)
-    )
+_float_from_bits = _reinterpreting(types.int32, types.float32)
+_bits_of_float = _reinterpreting(types.float32, types.int32)
 
 
 @njit(cache=True, fastmath=True)

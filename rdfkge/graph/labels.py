@@ -34,7 +34,7 @@ class Labels(dict[int, str]):
             foreign = (parsed.language or "en").split("-")[0] != "en"
             ranked.append((foreign, preference, parsed.value))
         text = self._texts[term]
-        short = "is a" if text == iri("rdf:type") else abbreviate(text)
+        short = "is a" if text == iri("rdf:type") else "(unnamed)" if text[0] == "_" else abbreviate(text)
         name = self[term] = min(ranked)[2] if ranked else local_name(short)
         return name
 

@@ -40,7 +40,7 @@ def _floating(width: type[np.floating]) -> _Reader:
 
     def read(text: str) -> Hashable | None:
         with np.errstate(over="ignore"):
-            return (width, width(text).tobytes()) if pattern.fullmatch(text) else None
+            return (width.__name__, width(text).tobytes()) if pattern.fullmatch(text) else None
 
     return read
 

@@ -17,6 +17,7 @@ class Source:
 
     @cached_property
     def hashes(self) -> hashing.Hashes:
+        self.terms.named("rdf:type")  # links can have it by entailment alone
         return hashing.term_hashes(self.terms, self.triples)
 
     @cached_property

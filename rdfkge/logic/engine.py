@@ -1,7 +1,6 @@
 """The rule engine: a growing set of facts, each with the rule and the premises that gave it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from rdfkge.logic.kernel import FACTS, INDEXED, JOINED, NONE, REWRITTEN, STATED
 from rdfkge.logic.program import compile_rules
 from rdfkge.logic.rule import Atom, Rule
 
+Mark = tuple[int, int]
 MAX_FACTS = 200_000_000
 _NOTHING_FORBIDDEN = np.zeros(0, bool)
 
@@ -92,25 +92,19 @@ class Engine:
             return [start] if number == REWRITTEN else []
         return self._table.premises[start : start + len(self._rules[number].body)].tolist()
 
-    @contextmanager
-    def trial(self, triple: Atom, forbidden: Mask, keep: bool = True) -> Iterator[int | None]:
-        """Add a triple with all that follows, and yield the row at which that clashes, if it does.
+    def try_adding(self, triple: Atom, forbidden: Mask) -> int | None:
+        """Add a triple with all that follows, up to the first clash. Gives the row of that, if there is one.
 
-        A clash is a broken constraint or a derived fact with a `forbidden` predicate. After the block the
-        triple is taken back if it clashed, or if `keep` is false.
+        A clash is a broken constraint or a derived fact with a `forbidden` predicate. After one, `cut_back`.
         """
-        before = self.mark()
         self._append([triple], STATED, 0)
-        clashed = self._saturate(forbidden) == kernel.CLASH
-        yield len(self) - 1 if clashed else None
-        if clashed or not keep:
-            self.cut_back(before)
+        return len(self) - 1 if self._saturate(forbidden) == kernel.CLASH else None
 
-    def mark(self) -> tuple[int, int]:
+    def mark(self) -> Mark:
         return len(self), int(self._table.counts[kernel.PREMISE_COUNT])
 
-    def cut_back(self, mark: tuple[int, int]) -> None:
-        """Forget the trials since `mark`."""
+    def cut_back(self, mark: Mark) -> None:
+        """Forget what was added since `mark`."""
         kernel.cut_back(self._table, self._program.flags, *mark)
 
     def _saturate(self, forbidden: Mask) -> int:

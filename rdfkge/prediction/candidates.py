@@ -109,8 +109,7 @@ def _within_budget(subjects: Side, objects: Side, pairs: int) -> tuple[Side, Sid
 
     def cut(side: Side) -> Side:
         kept = np.sort(np.argsort(-(side.known_answers + side.highest_plausibility), kind="stable")[:limit])
-        columns = side.entities, side.highest_plausibility, side.lowest_plausibility, side.known_answers
-        return Side(side.role, *(column[kept] for column in columns))
+        return Side(side.role, **{name: column[kept] for name, column in vars(side).items() if name != "role"})
 
     return cut(subjects), cut(objects)
 

@@ -20,7 +20,6 @@ MIN_HELD_OUT = 10
 """Below this a metric would be noise."""
 _WANTED_HIDDEN = 6000
 _MAX_EVALUATED = 5000
-_SHARE_OF_TIME_FOR_TRAINING = 0.7
 
 
 class Learner:
@@ -40,12 +39,14 @@ class Learner:
         pace = 0.0
         for part in range(wanted):
             started = time.monotonic()
-            if self._deadline is not None and part and started + 2 * pace > self._deadline:
+            if self._deadline is not None and self.held_out and started + 2.5 * pace > self._deadline:
                 return
             split = self._knowledge.split(part)
             if len(split.held_out) < MIN_HELD_OUT:
                 continue
-            plan = self._plan(f"rehearsal-{part + 1}", f"Rehearsal {part + 1} of {wanted}", shares=min(wanted, 2) + 1)
+            # The first sets the length of all others. It leaves time for them, and for ranking their candidates.
+            share = 0.45 if self.held_out else 0.35 if wanted == 1 else 0.22
+            plan = self._plan(f"rehearsal-{part + 1}", f"Rehearsal {part + 1} of {wanted}", share)
             if self.held_out:
                 yield (
                     split,
@@ -57,7 +58,7 @@ class Learner:
 
     def on_everything(self) -> Embedding:
         """For as many epochs as the rehearsals, so that its scores mean what theirs did."""
-        plan = replace(self._plan("final", "Training on all facts", shares=1), epochs=self.epochs)
+        plan = replace(self._plan("final", "Training on all facts", 0.8), epochs=self.epochs)
         return train(self._knowledge.links, self._knowledge.guidelines, self._learning, plan)[0]
 
     def _first_rehearsal(self, split: Split, plan: Plan) -> Embedding:
@@ -72,10 +73,10 @@ class Learner:
         }
         return embedding
 
-    def _plan(self, name: str, title: str, shares: int) -> Plan:
+    def _plan(self, name: str, title: str, share_of_time_left: float) -> Plan:
         left = None if self._deadline is None else max(0, self._deadline - time.monotonic())
         return Plan(
             title,
-            seconds=None if left is None else _SHARE_OF_TIME_FOR_TRAINING * left / shares,
+            seconds=None if left is None else share_of_time_left * left,
             checkpoint=self._checkpoints and self._checkpoints / f"{name}.safetensors",
         )

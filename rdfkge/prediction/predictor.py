@@ -15,6 +15,7 @@ from rdfkge.prediction.hiding import HIDDEN_SHARE, Knowledge
 from rdfkge.prediction.learning import Learner
 from rdfkge.prediction.lookup import find_term
 from rdfkge.prediction.ranker import Ranker
+from rdfkge.prediction.redundancy import MARGIN, restated_classes
 from rdfkge.prediction.results import Findings
 from rdfkge.prediction.selection import select
 from rdfkge.progress import Stopwatch, log
@@ -53,6 +54,9 @@ def predict_missing(
         completeness, confidence, floor = _assess(candidates, parts, outcomes, evidence, predicting, learner.seed)
     with watch.stage("veto"):
         sure = confidence.round(6) >= predicting.min_confidence
+        near = np.flatnonzero(confidence >= predicting.min_confidence - MARGIN)
+        triples = knowledge.vocabulary.decode(candidates.links[near])
+        sure[near[restated_classes(knowledge.closure, triples, confidence[near])]] = False
         predictions, refusals = select(
             knowledge, evidence, labels, candidates.links[sure], confidence[sure], floor[sure]
         )

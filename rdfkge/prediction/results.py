@@ -22,8 +22,9 @@ class Prediction:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Prediction":
-        triples = {name: tuple(saved[name]) for name in ("triple", "labels")}
-        return cls(**saved | triples | {"evidence": tuple(map(tuple, saved["evidence"]))})
+        tuples: dict[str, Any] = {name: tuple(saved[name]) for name in ("triple", "labels")}
+        tuples["evidence"] = tuple(map(tuple, saved["evidence"]))
+        return cls(**saved | tuples)
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,13 @@ def select(
     knowledge: Knowledge, evidence: Evidence, labels: Labels, links: Ids, confidence: Floats, floor: Floats
 ) -> tuple[list[Prediction], list[Prediction]]:
     """The accepted and the refused among these candidates, most confident first."""
+    # Other reasoners apply the merges that we only report, and predictions must be new and consistent for them too.
+    closures = knowledge.closure.readings()
     order = np.argsort(-confidence, kind="stable")
+    order = order[~closures[-1].holds(knowledge.vocabulary.decode(links[order]))]
     links, numbers = links[order], np.stack([confidence, floor], axis=1)[order].round(6).tolist()
     triples: list[Atom] = [(s, p, o) for s, p, o in knowledge.vocabulary.decode(links).tolist()]
-    with closing(Veto(knowledge.closure, labels)) as veto:
+    with closing(Veto(closures, labels)) as veto:
         refusals = [veto.judge(triple) for triple in triples]
     accepted = [number for number, refusal in enumerate(refusals) if refusal is None]
     explanations = Explainer(evidence, knowledge.vocabulary, labels).explain(links[accepted])

@@ -1,9 +1,11 @@
 """Refusing candidates that contradict the ontology, alone or together with a more confident one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rdfkge.graph.labels import Labels
-from rdfkge.logic.engine import NONE
+from rdfkge.logic.engine import Mark
+from rdfkge.logic.kernel import NONE
 from rdfkge.logic.rule import Atom
 from rdfkge.schema.closure import Closure
 from rdfkge.schema.violations import describe
@@ -17,28 +19,40 @@ class Refusal:
 
 
 class Veto:
-    """Each accepted candidate joins the closure's engine, with all that follows, until `close`."""
+    """Each accepted candidate joins the closures' engines, with all that follows, until `close`."""
 
-    def __init__(self, closure: Closure, labels: Labels) -> None:
-        self._closure, self._labels = closure, labels
+    def __init__(self, closures: Sequence[Closure], labels: Labels) -> None:
+        self._closures, self._labels = closures, labels
         # A guess must neither merge entities nor change the ontology.
-        self._forbidden = closure.terms.mask([closure.same_as, *closure.axiom_predicates()])
+        self._forbidden = closures[0].terms.mask([closures[0].same_as, *closures[0].axiom_predicates()])
         self._accepted: set[Atom] = set()
-        self._start = closure.engine.mark()
+        self._start = self._marks()
 
     def close(self) -> None:
-        self._closure.engine.cut_back(self._start)
+        self._cut_back(self._start)
 
     def judge(self, triple: Atom) -> Refusal | None:
         """Give candidates in falling order of confidence."""
-        with self._closure.engine.trial(triple, self._forbidden) as clash:
-            if clash is not None:
-                return self._refusal(triple, clash)
-        self._accepted.add(triple)
+        before, spellings = self._marks(), []
+        for closure in self._closures:
+            s, p, o = closure.engine.representative.take(triple).tolist()
+            if (clash := closure.engine.try_adding((s, p, o), self._forbidden)) is not None:
+                refusal = self._refusal(closure, (s, p, o), clash)
+                self._cut_back(before)
+                return refusal
+            spellings.append((s, p, o))
+        self._accepted.update(spellings)
         return None
 
-    def _refusal(self, triple: Atom, clash: int) -> Refusal:
-        closure, labels = self._closure, self._labels
+    def _marks(self) -> list[Mark]:
+        return [closure.engine.mark() for closure in self._closures]
+
+    def _cut_back(self, marks: list[Mark]) -> None:
+        for closure, mark in zip(self._closures, marks, strict=True):
+            closure.engine.cut_back(mark)
+
+    def _refusal(self, closure: Closure, triple: Atom, clash: int) -> Refusal:
+        labels = self._labels
         if closure.engine.triples[clash, 1] not in (NONE, closure.same_as):
             return Refusal("schema", "It would add an axiom to the ontology.")
         violation = describe(closure, clash)

@@ -9,8 +9,9 @@ from rdfkge.errors import InputError
 from rdfkge.graph.terms import BLANK, IRI, Ids, Mask, Terms
 from rdfkge.graph.triples import among
 from rdfkge.logic import proofs
-from rdfkge.logic.engine import NONE, Engine
+from rdfkge.logic.engine import Engine
 from rdfkge.logic.equality import Equality
+from rdfkge.logic.kernel import NONE
 from rdfkge.logic.rule import Rule
 from rdfkge.schema.axioms import Axioms
 from rdfkge.schema.list_rules import IN_DISJOINT_GROUP, LIST_CLASSES, LIST_PREDICATES, list_rules
@@ -78,6 +79,12 @@ class Closure:
         kinds = self.terms.kinds()
         expressible = (kinds[s] <= BLANK) & (kinds[p] == IRI) & ((p != self.same_as) | (kinds[o] <= BLANK))
         return triples[expressible & ~trivial]
+
+    def readings(self) -> list["Closure"]:
+        """This closure and, if it declined to merge anything, also the one that the standard gives."""
+        rules = map(self.engine.rule, self.engine.clashes().tolist())
+        declined = any(rule and rule.equates for rule in rules)
+        return [self, Closure(self.terms, self.stated)] if declined else [self]
 
     def support(self, *facts: int) -> proofs.Support:
         return proofs.support(self.engine, self.equality, facts)

@@ -33,17 +33,15 @@ def read_guidelines(closure: Closure, links: Links) -> Guidelines:
     for term, relation in relation_numbers.items():
         if term == closure.type:
             continue
-        start = len(engine)
-        with engine.trial((subject, term, obj), nothing_forbidden, keep=False):
-            for s, p, o in engine.triples[start + 1 :].tolist():
-                if p == closure.type and s in (subject, obj):
-                    ranges.append((relation + relation_count * (s == subject), o))
-                elif p in relation_numbers and {s, o} == {subject, obj}:
-                    implied = relation_numbers[p] + relation_count * (s == obj)
-                    implications += [
-                        (relation, implied),
-                        (relation + relation_count, (implied + relation_count)),
-                    ]
+        start, before = len(engine), engine.mark()
+        engine.try_adding((subject, term, obj), nothing_forbidden)
+        for s, p, o in engine.triples[start + 1 :].tolist():
+            if p == closure.type and s in (subject, obj):
+                ranges.append((relation + relation_count * (s == subject), o))
+            elif p in relation_numbers and {s, o} == {subject, obj}:
+                implied = relation_numbers[p] + relation_count * (s == obj)
+                implications += [(relation, implied), (relation + relation_count, implied + relation_count)]
+        engine.cut_back(before)
 
     size = len(closure.terms)
     forbidden = _matrix(np.array(ranges, np.int64).reshape(-1, 2), 2 * relation_count, size) @ _disjoint(closure)

@@ -53,22 +53,22 @@ def list_rules(axioms: Axioms) -> Iterator[Rule]:
         for first in firsts:
             yield Rule("cls-oo", (first,), (first[2], a, axiom[0]), axioms=(axiom,))
 
-    for axiom, firsts in _groups(axioms, "owl:AllDisjointClasses", "owl:members"):
+    for group, firsts in _groups(axioms, "owl:AllDisjointClasses", "owl:members"):
         for first in firsts:
-            yield Rule("cax-adc", (first,), (first[2], in_group, axiom[0][0]), axioms=axiom)
+            yield Rule("cax-adc", (first,), (first[2], in_group, group[0][0]), axioms=group)
         yield Rule("cax-adc", ((X, a, Y), (X, a, Z), (Y, in_group, W), (Z, in_group, W)), None, (Y, Z))
 
-    for axiom, firsts in _groups(axioms, "owl:AllDisjointProperties", "owl:members"):
+    for group, firsts in _groups(axioms, "owl:AllDisjointProperties", "owl:members"):
         for one, other in combinations(firsts, 2):
-            yield Rule("prp-adp", ((X, one[2], Y), (X, other[2], Y)), None, axioms=(*axiom, one, other))
+            yield Rule("prp-adp", ((X, one[2], Y), (X, other[2], Y)), None, axioms=(*group, one, other))
 
     for name, predicate in (("eq-diff2", "owl:members"), ("eq-diff3", "owl:distinctMembers")):
-        for axiom, firsts in _groups(axioms, "owl:AllDifferent", predicate):
+        for group, firsts in _groups(axioms, "owl:AllDifferent", predicate):
             # Equal members have been rewritten to one representative, so they show as repeats.
             earliest: dict[int, Atom] = {}
             for first in firsts:
                 if (earlier := earliest.setdefault(first[2], first)) != first:
-                    yield Rule(name, (earlier, first), None, axioms=axiom)
+                    yield Rule(name, (earlier, first), None, axioms=group)
 
 
 def _lists(axioms: Axioms, predicate: str) -> Iterator[tuple[Atom, list[Atom]]]:

@@ -32,9 +32,9 @@ class Endpoint(Store):
         self._store_url_is_a_guess = not store_url
 
     @classmethod
-    def from_wrapper(cls, wrapper: Any, update_url: str | None, store_url: str | None) -> "Endpoint":
+    def from_wrapper(cls, wrapper: Any, otherwise: Login, update_url: str | None, store_url: str | None) -> "Endpoint":
         """With the URLs, login, headers, parameters and timeout of a `SPARQLWrapper`."""
-        login = Login(wrapper.user, wrapper.passwd, None, True) if wrapper.user else Login.from_environment(True)
+        login = Login(wrapper.user, wrapper.passwd, None, True) if wrapper.user else otherwise
         connection = Connection(login, wrapper.customHttpHeaders, wrapper.timeout)
         url = parse_url(wrapper.endpoint).copy_merge_params(wrapper.parameters)
         own_update_url = wrapper.updateEndpoint if wrapper.updateEndpoint != wrapper.endpoint else None

@@ -34,7 +34,8 @@ class Login(httpx.Auth):
     def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
         if self._scheme is None and not (self._token and self._asked):
             response = yield request
-            if response.status_code != httpx.codes.UNAUTHORIZED or not (self._user or self._token):
+            forbidden = response.status_code == httpx.codes.FORBIDDEN and self._asked
+            if not (response.status_code == httpx.codes.UNAUTHORIZED or forbidden) or not (self._user or self._token):
                 return
             self._asked = True
             if self._user and not self._token:

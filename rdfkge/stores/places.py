@@ -57,7 +57,7 @@ class Places:
     """
 
     def __init__(self, main: Sequence[Place], update_url: str | None = None, store_url: str | None = None) -> None:
-        self._trusted_host = next((urlsplit(describe(place)).netloc for place in main if is_url(place)), None)
+        self._trusted_host = next((urlsplit(name).netloc for name in map(describe, main) if is_url(name)), None)
         self._write_urls = update_url, store_url
         self._stores: dict[str | int, Store] = {}
         self._endpoints: list[Endpoint] = []
@@ -96,11 +96,11 @@ class Places:
         from rdfkge.stores.endpoint import Endpoint
         from rdfkge.stores.http import Connection, Login
 
+        login = Login.from_environment(unasked=urlsplit(describe(place)).netloc == self._trusted_host)
         if is_url(place):
-            login = Login.from_environment(unasked=urlsplit(describe(place)).netloc == self._trusted_host)
             self._endpoints.append(Endpoint(place, Connection(login, {}), *self._write_urls))
         else:
-            self._endpoints.append(Endpoint.from_wrapper(place, *self._write_urls))
+            self._endpoints.append(Endpoint.from_wrapper(place, login, *self._write_urls))
         return self._endpoints[-1]
 
 

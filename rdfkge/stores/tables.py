@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from rdfkge.errors import InputError
 from rdfkge.graph.syntax import parse_iri
 from rdfkge.names import PREFIXES
+from rdfkge.progress import log
 from rdfkge.settings import DEFAULT_BASE, DEFAULT_PREDICATE_BASE, Reading
 from rdfkge.stores.rdf_files import content_suffix, open_text
 from rdfkge.stores.store import DEFAULT_GRAPH, Quad
@@ -18,10 +20,11 @@ from rdfkge.stores.store import DEFAULT_GRAPH, Quad
 SEPARATORS = {"tsv": "\t,;|", "csv": ",;\t|"}
 """By suffix, in order of preference."""
 
+# Each in order of preference.
 _COLUMN_NAMES = (
-    {"subject", "subj", "s", "head", "h", "source", "from", "entity1", "node1"},
-    {"predicate", "pred", "p", "relation", "rel", "r", "property", "relationship", "label", "edge"},
-    {"object", "obj", "o", "tail", "t", "target", "to", "entity2", "node2", "value"},
+    ("subject", "subj", "s", "head", "h", "entity1", "node1", "source", "from"),
+    ("predicate", "pred", "p", "relation", "rel", "r", "property", "relationship", "edge", "label"),
+    ("object", "obj", "o", "tail", "t", "entity2", "node2", "target", "to", "value"),
 )
 _LINES_INSPECTED = 50
 _IS_IRI = re.compile(rf"<[a-zA-Z][\w+.-]*:.*>$|[a-zA-Z][\w+.-]*://|(?:urn|mailto|{'|'.join(PREFIXES)}):")
@@ -31,24 +34,35 @@ _UNSAFE = re.compile(r"[^A-Za-z0-9._~!$&'()*+,;=:@/\u00a1-\ud7ff-]+")
 _Row = tuple[int, list[str]]
 
 
+class _Layout(NamedTuple):
+    first_line: int
+    header: list[str]
+    columns: list[int]
+    """Of subject, predicate and object."""
+
+
 def read_table(path: Path, reading: Reading) -> Iterator[Quad]:
     entity = _namer(reading.base or DEFAULT_BASE, "--base")
     relation = _namer(reading.predicate_base or reading.base or DEFAULT_PREDICATE_BASE, "--predicate-base")
     with open_text(path) as text:
         opening = list(islice(text, _LINES_INSPECTED))
-        separator = max(SEPARATORS[content_suffix(path)], key=lambda mark: _rows_of_three(path, opening, mark))
+        separator = max(SEPARATORS[content_suffix(path)], key=lambda mark: _fit(path, opening, mark))
         quoted = _is_quoted(opening, separator)
-        header_line, header, (s, p, o) = _header(_rows(path, opening, separator, quoted))
+        layout = _layout(_rows(path, opening, separator, quoted))
+        if layout.first_line > 1 and not layout.header:
+            log.info("%s: the triples start at line %d.", path, layout.first_line)
         for line, fields in _rows(path, chain(opening, text), separator, quoted):
-            if line <= header_line or fields == header:
+            if line < layout.first_line or fields == layout.header:
                 continue
-            if len(fields) != 3 or not all(fields):
+            s, p, o = (fields[column] if column < len(fields) else "" for column in layout.columns)
+            if not (s and p and o) or len(fields) > (len(layout.header) or layout.columns[-1] + 1):
+                hint = "; with more columns, a header must name those three" if s and p and o else ""
                 raise InputError(
                     f"{path}, line {line}: expected a subject, a predicate and an object, "
-                    f"but found {separator.join(fields)[:100]!r}"
+                    f"but found {separator.join(fields)[:100]!r}{hint}"
                 )
             try:
-                yield entity(fields[s]), relation(fields[p]), entity(fields[o]), DEFAULT_GRAPH
+                yield entity(s), relation(p), entity(o), DEFAULT_GRAPH
             except InputError as error:
                 raise InputError(f"{path}, line {line}: {error}") from None
 
@@ -65,38 +79,43 @@ def _namer(base: str, option: str) -> Callable[[str], str]:
 
 
 def _rows(path: Path, lines: Iterable[str], separator: str, quoted: bool) -> Iterator[_Row]:
-    """The rows that are not empty, without empty columns at either side."""
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    """The rows that are not empty, without empty columns at their end."""
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
     try:
         for row in reader:
             fields = [field.strip() for field in row]
             while fields and not fields[-1]:
                 fields.pop()
-            while len(fields) > 3 and not fields[0]:
-                del fields[0]
             if fields:
                 yield reader.line_num, fields
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
 
 
-def _rows_of_three(path: Path, lines: list[str], separator: str) -> int:
-    return sum(len(fields) == 3 for _, fields in _rows(path, lines, separator, _is_quoted(lines, separator)))
+def _fit(path: Path, lines: list[str], separator: str) -> tuple[bool, int, int]:
+    """How much the lines look like a table with this separator."""
+    rows = list(_rows(path, lines, separator, _is_quoted(lines, separator)))
+    widths = [len(list(filter(None, fields))) for _, fields in rows]
+    return bool(_layout(rows).header), sum(width >= 3 for width in widths), widths.count(3)
 
 
 def _is_quoted(lines: list[str], separator: str) -> bool:
     """Between tabs a quotation mark is part of the name, unless a whole row is written in them."""
-    return separator != "\t" or any(re.fullmatch(r'("[^\t]*"\t){2}"[^\t]*"', line.strip()) for line in lines)
+    return separator != "\t" or any(re.fullmatch(r'("[^\t]*"\t){2,}"[^\t]*"', line.strip()) for line in lines)
 
 
-def _header(rows: Iterable[_Row]) -> tuple[int, list[str], list[int]]:
-    """The header's line and fields, and the columns of subject, predicate and object. Titles may precede it."""
+def _layout(rows: Iterable[_Row]) -> _Layout:
+    """Titles may stand above the first full row. Without a header they have one cell, lest a broken triple pass."""
+    first_line = 0
     for line, fields in rows:
-        if len(fields) == 3 and all(fields):
+        filled = [column for column, field in enumerate(fields) if field]
+        first_line = first_line or (line if len(filled) > 1 else 0)
+        if len(filled) >= 3:
             names = [re.sub(r"^[?#]|[ _-]?(id|iri|uri|name)$|[ _-]", "", field.lower()) for field in fields]
-            columns = [column for known in _COLUMN_NAMES for column, name in enumerate(names) if name in known]
-            if len(columns) == 3 and all(known & set(names) for known in _COLUMN_NAMES):
-                return line, fields, columns
-            break
-    return 0, [], [0, 1, 2]
+            found = [[names.index(name) for name in known if name in names] for known in _COLUMN_NAMES]
+            if all(found):
+                return _Layout(line, fields, [columns[0] for columns in found])
+            indent = filled[0] if len(fields) - filled[0] == 3 else 0
+            return _Layout(first_line, [], [indent, indent + 1, indent + 2])
+    return _Layout(1, [], [0, 1, 2])

@@ -77,14 +77,17 @@ def load_findings(folder: Path) -> Findings | None:
     if not (folder / "findings.json").is_file():
         return None
     saved = _read_fields(folder / "findings.json")
-    return Findings(**saved | {key: list(map(Prediction.from_json, saved[key])) for key in ("predictions", "refusals")})
+    for key in ("predictions", "refusals"):
+        saved[key] = list(map(Prediction.from_json, saved[key]))
+    return Findings(**saved)
 
 
 def load_saved_model(folder: Path) -> SavedModel | None:
     if not (folder / "model.json").is_file():
         return None
     try:
-        return SavedModel(**_read_fields(folder / "model.json"), **load_file(folder / "model.safetensors"))
+        arrays: dict[str, Any] = load_file(folder / "model.safetensors")
+        return SavedModel(**_read_fields(folder / "model.json"), **arrays)
     except SafetensorError:
         raise InputError(f"the model in {folder} is damaged; run `rdfkge train` again") from None
 
