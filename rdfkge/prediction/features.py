@@ -63,12 +63,14 @@ class Candidates:
     def joined(cls, parts: list["Candidates"]) -> "Candidates":
         if not parts:
             return cls(np.empty((0, 3), np.int32), np.empty((0, len(FEATURES)), np.float32))
+        if len(parts) == 1:
+            return parts[0]
         return cls(np.concatenate([part.links for part in parts]), np.concatenate([part.features for part in parts]))
 
-    def thinned(self, visible_share: float) -> "Candidates":
-        """With the counts that they would have if only this share of the facts were visible, as in a rehearsal."""
+    def thin(self, visible_share: float) -> None:
+        """Give them the counts that they would have if only this share of the facts were visible, as in a rehearsal."""
         factors = np.array([visible_share if feature.counted else 1 for feature in FEATURES.values()], np.float32)
-        return Candidates(self.links, self.features * factors)
+        np.multiply(self.features, factors, out=self.features)
 
 
 class Evidence:

@@ -50,7 +50,8 @@ def predict_missing(
     log.info("Ranking and calibrating candidates.")
     with watch.stage("rank"):
         evidence = Evidence(embedding, knowledge.links)
-        candidates = evidence.candidates(wanted).thinned(1 - HIDDEN_SHARE)
+        candidates = evidence.candidates(wanted)
+        candidates.thin(1 - HIDDEN_SHARE)
         completeness, confidence, floor = _assess(candidates, parts, outcomes, evidence, predicting, learner.seed)
     with watch.stage("veto"):
         sure = confidence.round(6) >= predicting.min_confidence
