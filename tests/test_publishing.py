@@ -1,8 +1,10 @@
 """These sources are too small for predictions, so they are quick. `test_sync.py` publishes predictions."""
 
 import base64
+import hashlib
 import shutil
 from pathlib import Path
+from urllib.request import parse_http_list, parse_keqv_list
 
 import pyoxigraph as ox
 import pytest
@@ -268,6 +270,25 @@ def test_credentials_are_used_and_go_nowhere_else(serve, monkeypatch, caplog, en
     assert seen_by_source == {None}
     saved = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
     assert b"s3cret" not in saved and "s3cret" not in caplog.text + str(private.dump())
+
+
+def test_a_digest_login(serve, monkeypatch):
+    def md5(*parts):
+        return hashlib.md5(":".join(parts).encode()).hexdigest()
+
+    def guard(request, forward):
+        scheme, _, rest = (request.headers["Authorization"] or "").partition(" ")
+        assert scheme != "Basic"
+        sent = parse_keqv_list(parse_http_list(rest))
+        secret, asked = md5("ada", "store", "s3cret"), md5("POST", request.path)
+        if sent and sent["response"] == md5(secret, "n1", sent["nc"], sent["cnonce"], "auth", asked):
+            return forward()
+        return 401, {"WWW-Authenticate": 'Digest realm="store", nonce="n1", qop="auth"'}, b""
+
+    monkeypatch.setenv("RDFKGE_USER", "ada")
+    monkeypatch.setenv("RDFKGE_PASSWORD", "s3cret")
+    with proxy(serve().load(CLASH), guard) as url:
+        assert rdfkge.sync(url).entailed == 4
 
 
 def test_a_login_in_a_url_is_refused_without_repeating_it():

@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from importlib.resources import files
 from pathlib import Path
@@ -141,6 +142,24 @@ def test_merges_are_reported_and_applied_only_on_request():
     assert {row[:2] for row in rows("violations")} == {("warning", "prp-ifp")}
     rdfkge.sync(CASES / "placeholder-key.ttl", merge=True)
     assert ":lamp1 owl:sameAs :oven1" in graph_content("entailed") and rows("violations") == []
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        [(a, "p", b) for a in range(30) for b in range(30) if a != b],
+        [(a, p, a) for a in range(300) for p in "pq"],
+        [(a, p, "hub") for a in range(300) for p in "pqr"],
+        [("hub", p, a) for a in range(300) for p in "pqr"],
+    ],
+    ids=["clique", "loops", "one object", "one subject"],
+)
+def test_extreme_shapes_get_their_holes_filled(links):
+    lines = ["\t".join(map(str, link)) for link in links]
+    missing = set(random.Random(0).sample(lines, len(lines) // 10))
+    Path("shape.tsv").write_text("\n".join(set(lines) - missing))
+    predicted = {"\t".join(item.labels) for item in rdfkge.sync("shape.tsv", dry_run=True).predictions}
+    assert predicted <= missing and len(predicted) > 0.8 * len(missing)
 
 
 @pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir() if path.name != "bad-lines.nt"))

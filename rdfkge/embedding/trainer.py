@@ -99,7 +99,10 @@ def train(links: Links, guidelines: Guidelines, learning: Learning, plan: Plan) 
             if plan.checkpoint and now - last_saved > CHECKPOINT_SECONDS:
                 _save(plan.checkpoint, state, recipe, course)
                 last_saved = time.monotonic()
-            expected = max(epochs_left(), min(plan.epochs, max(_USUAL_EPOCHS, 1.3 * course.last_gain_epoch)) - course.epochs) - part_of_epoch
+            expected = (
+                max(epochs_left(), min(plan.epochs, max(_USUAL_EPOCHS, 1.3 * course.last_gain_epoch)) - course.epochs)
+                - part_of_epoch
+            )
             pace = (now - started) / max(course.epochs - epochs_before + part_of_epoch, 1e-9)
             quality = f", validation MRR {course.best_mrr:.3f}" if course.best_mrr >= 0 else ""
             show(max(0, min(expected * pace, deadline - now)), f"epoch {course.epochs + 1}{quality}")

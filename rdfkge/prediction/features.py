@@ -51,6 +51,8 @@ FEATURES = _OF_THE_PAIR | {
 }
 """The columns, in order."""
 RELATION_COLUMN, PROMISE_COLUMN = 0, 1
+MIN_LINKS = 5
+"""A relation with fewer shows no pattern, and gets no candidates."""
 _LINKS_AT_ONCE = 2048
 
 
@@ -87,7 +89,8 @@ class Evidence:
 
     def candidates(self, relations: Ids) -> Candidates:
         sizes = np.bincount(self.known.roles, minlength=self.known.role_count)[relations]
-        parts = side_by_side(self._of_relation, relations[np.argsort(-sizes, kind="stable")].tolist())
+        largest_first = relations[np.argsort(-sizes, kind="stable")][: np.count_nonzero(sizes >= MIN_LINKS)]
+        parts = side_by_side(self._of_relation, largest_first.tolist())
         return Candidates.joined([part for part in parts if part])
 
     def _of_relation(self, relation: int) -> Candidates | None:
