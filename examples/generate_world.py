@@ -44,7 +44,7 @@ def world():
 
     for continent in cache.get_continents().values():
         yield from named(node("continent", continent["name"]), continent["name"], "Continent")
-    for country in countries.values():
+    for country in (country for country in countries.values() if country["population"]):
         place = node(country["name"])
         yield from named(place, country["name"], "Country")
         yield link(place, "onContinent", node("continent", cache.get_continents()[country["continentcode"]]["name"]))

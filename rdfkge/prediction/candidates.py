@@ -64,9 +64,11 @@ class Proposal:
         return np.stack([subjects.entities[self.pairs[:, 0]], relation, objects.entities[self.pairs[:, 1]]], axis=1)
 
 
-def propose(embedding: Embedding, known: Adjacency, profiles: Profiles, relation: int, named: Mask) -> Proposal | None:
-    """`named` marks the entities that a prediction may mention."""
-    sides = [_side(known, profiles, role, named) for role in (relation, relation + known.relation_count)]
+def propose(
+    embedding: Embedding, known: Adjacency, profiles: Profiles, relation: int, eligible: tuple[Mask, Mask]
+) -> Proposal | None:
+    """`eligible` marks the entities that a prediction may have as its subject, and as its object."""
+    sides = [_side(known, profiles, relation + end * known.relation_count, eligible[end]) for end in (0, 1)]
     link_count = int(sides[0].known_answers.sum())
     if not link_count or not len(sides[1].entities):
         return None
@@ -88,10 +90,10 @@ def propose(embedding: Embedding, known: Adjacency, profiles: Profiles, relation
     return Proposal((subjects, objects), (forward, backward), pair_table[kept], promise[kept]) if len(kept) else None
 
 
-def _side(known: Adjacency, profiles: Profiles, role: int, named: Mask) -> Side:
+def _side(known: Adjacency, profiles: Profiles, role: int, eligible: Mask) -> Side:
     highest, lowest = profiles.plausibility(role)
     counts = known.span(np.arange(known.entity_count), role)[1]
-    entities = np.flatnonzero(named & ((counts > 0) | (highest >= MIN_PLAUSIBILITY)))
+    entities = np.flatnonzero(eligible & ((counts > 0) | (highest >= MIN_PLAUSIBILITY)))
     return Side(role, entities, highest[entities], lowest[entities], counts[entities])
 
 

@@ -84,8 +84,12 @@ class Evidence:
         self.known = Adjacency(links.all, *vocabulary.sizes)
         self.neighbourhood = Neighbourhood(self.known)
         typing = np.flatnonzero(vocabulary.relations == vocabulary.terms.get_named("rdf:type"))
-        self._profiles = Profiles(self.known, int(typing[0]) if len(typing) else None)
+        self._type = int(typing[0]) if len(typing) else None
+        self._profiles = Profiles(self.known, self._type)
         self.named = (vocabulary.terms.kinds()[vocabulary.entities] == IRI) & (self.known.degrees > 0)
+        # Other classes only ever follow from links, as from a domain, and will follow from predicted ones too.
+        self._stated_classes = np.zeros_like(self.named)
+        self._stated_classes[links.stated[links.stated[:, 1] == self._type, 2]] = True
 
     def candidates(self, relations: Ids) -> Candidates:
         sizes = np.bincount(self.known.roles, minlength=self.known.role_count)[relations]
@@ -94,7 +98,8 @@ class Evidence:
         return Candidates.joined([part for part in parts if part])
 
     def _of_relation(self, relation: int) -> Candidates | None:
-        proposal = propose(self.embedding, self.known, self._profiles, relation, self.named)
+        objects = self._stated_classes if relation == self._type else self.named
+        proposal = propose(self.embedding, self.known, self._profiles, relation, (self.named, objects))
         if proposal is None:
             return None
         links = proposal.links

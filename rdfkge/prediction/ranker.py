@@ -14,13 +14,14 @@ _MAX_ROWS = 400_000
 
 
 class Ranker:
-    """Gradient-boosted trees, cross-fitted by subject.
+    """Gradient-boosted trees, cross-fitted by entity.
 
     A fact that the graph really lacks is a miss in every rehearsal. So each candidate is scored by the one model
-    that never saw its subject, and cannot have learned that miss by heart.
+    that never saw it or its siblings, and cannot have learned that miss by heart.
     """
 
     def __init__(self, candidates: Candidates, hidden: Mask, rehearsals: int, seed: int) -> None:
+        self._mostly_objects = _relations_with_more_objects(candidates.links)
         chance = _chance_of_keeping(candidates.features[:, PROMISE_COLUMN], hidden)
         kept = np.flatnonzero(np.random.default_rng(seed).random(len(chance)) < chance)
         parameters = {
@@ -43,7 +44,7 @@ class Ranker:
         }
 
         def fit(fold: int) -> lightgbm.Booster:
-            rows = kept[_fold(candidates.links[kept]) != fold]
+            rows = kept[self._fold(candidates.links[kept]) != fold]
             rows = rows if len(rows) else kept
             data = lightgbm.Dataset(
                 candidates.features[rows],
@@ -56,7 +57,7 @@ class Ranker:
         self._models = side_by_side(fit, range(_FOLDS))
 
     def log_odds(self, candidates: Candidates) -> Floats:
-        result, folds = np.empty(len(candidates.links)), _fold(candidates.links)
+        result, folds = np.empty(len(candidates.links)), self._fold(candidates.links)
 
         def score(fold: int) -> None:
             if len(rows := np.flatnonzero(folds == fold)):
@@ -65,9 +66,15 @@ class Ranker:
         side_by_side(score, range(_FOLDS))
         return result
 
+    def _fold(self, links: Ids) -> Ids:
+        return np.where(np.isin(links[:, 1], self._mostly_objects), links[:, 2], links[:, 0]) % _FOLDS
 
-def _fold(links: Ids) -> Ids:
-    return links[:, 0] % _FOLDS
+
+def _relations_with_more_objects(links: Ids) -> Ids:
+    """Than subjects. The folds go by the more varied end, since a few hubs would not spread over them."""
+    relations, size = links[:, 1].astype(np.int64), int(links.max()) + 1
+    subjects, objects = (np.bincount(np.unique(relations * size + links[:, end]) // size) for end in (0, 2))
+    return np.flatnonzero(objects > subjects)
 
 
 def _chance_of_keeping(promise: Floats, hidden: Mask) -> Floats:
