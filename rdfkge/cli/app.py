@@ -88,7 +88,7 @@ def sync(
     dry_run: Annotated[bool, flag("--dry-run", "Do the work, but write nothing.")] = False,
     json: shared.Json = False,
 ) -> None:
-    """Reason, learn, and publish entailments and predictions as named graphs."""
+    """Reason, learn, and publish the results as named graphs."""
     result = rdfkge.sync(*sources, **_keywords(context))
     if json:
         summaries.print_json(result)
@@ -136,7 +136,7 @@ def materialize(
     lenient: shared.Lenient = False,
     json: shared.Json = False,
 ) -> None:
-    """Write the triples that follow from the source and are not in it."""
+    """Write the new triples that follow from the source."""
     result = rdfkge.materialize(*sources, **_keywords(context))
     if json:
         summaries.print_json(result)
@@ -157,7 +157,7 @@ def check(
     lenient: shared.Lenient = False,
     json: shared.Json = False,
 ) -> None:
-    """List where the source contradicts its ontology, and exit 1 if it does."""
+    """List contradictions in the source, and exit 1 if any."""
     result = rdfkge.check(*sources, **_keywords(context))
     (summaries.print_json if json else summaries.print_check)(result)
     raise typer.Exit(0 if result.consistent else 1)
@@ -215,7 +215,7 @@ def evaluate(
     predicate_base: shared.PredicateBase = None,
     json: shared.Json = False,
 ) -> None:
-    """Measure link prediction on a train, validation and test split."""
+    """Measure link prediction on a given split."""
     (summaries.print_json if json else summaries.print_evaluate)(rdfkge.evaluate(**_keywords(context)))
 
 

@@ -19,7 +19,7 @@ def flag(name: str, description: str) -> Any:
 Sources = Annotated[
     list[str],
     Argument(
-        metavar="SOURCE...",
+        metavar="SOURCE",
         help="RDF files, .tsv or .csv tables, Oxigraph store folders, or SPARQL endpoint URLs.",
     ),
 ]
