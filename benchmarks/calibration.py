@@ -22,7 +22,16 @@ def calibration_error(found, true):
 
 
 def umls(facts, seeds):
-    header("UMLS, removed", "Seed", "Calibration error", "Right at ≥ 0.8", "Recovered at ≥ 0.8", "Moved by a twin")
+    header(
+        "UMLS, removed",
+        "Seed",
+        "Calibration error",
+        "Right at ≥ 0.8",
+        "Recovered at ≥ 0.8",
+        "Twin: shift",
+        "Twin: moves at ≥ 0.5",
+        "Twin: moves at ≥ 0.1",
+    )
     relation = Counter(fact.split("\t")[1] for fact in facts).most_common(1)[0][0]
     twin = [fact.replace(f"\t{relation}\t", "\ttwin\t") for fact in facts if f"\t{relation}\t" in fact]
     for removed_share in (0.1, 0.3):
@@ -30,14 +39,18 @@ def umls(facts, seeds):
             kept, removed = remove(facts, removed_share, seed)
             found, with_twin = confidences(kept), confidences(kept + twin, 0)
             sure = [fact for fact, confidence in found.items() if confidence >= 0.8]
-            moves = [abs(found[fact] - with_twin.get(fact, 0)) for fact in found if f"\t{relation}\t" not in fact]
+            others = [fact for fact in found if f"\t{relation}\t" not in fact]
+            before = np.array([found[fact] for fact in others])
+            moves = np.array([with_twin.get(fact, 0) for fact in others]) - before
             row(
                 f"{removed_share:.0%}",
                 seed,
                 f"{calibration_error(found, removed):.3f}",
                 share(fact in removed for fact in sure),
                 f"{len(removed.intersection(sure)) / len(removed):.1%}",
-                f"{np.mean(moves):.3f}",
+                f"{moves.mean():+.3f}",
+                f"{np.abs(moves[before >= 0.5]).mean():.3f}",
+                f"{np.abs(moves).mean():.3f}",
             )
 
 

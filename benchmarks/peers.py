@@ -88,7 +88,11 @@ def time_torchkge(train, test):
         dict_of_rels=whole.dict_of_rels,
     )
     with torch.no_grad():
-        ranking = seconds(lambda: LinkPredictionEvaluator(model, queries).evaluate(8, verbose=False))
+        # Its speed depends much on the batch size, so it gets the best of several.
+        ranking = min(
+            seconds(lambda size=size: LinkPredictionEvaluator(model, queries).evaluate(size, verbose=False))
+            for size in (1, 2, 8, 32)
+        )
     return {"training": {"100 negatives": training}, "ranking": 2 * TEST_TRIPLES / ranking}
 
 

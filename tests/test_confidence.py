@@ -87,3 +87,14 @@ def test_confident_predictions_on_umls_are_right(share):
     result = sync_table("umls.tsv", set(facts) - removed, min_confidence=0.8)
     right = sum(item.labels in removed for item in result.predictions)
     assert right >= 0.85 * result.predicted and right >= 0.4 * len(removed)
+
+
+def test_a_complete_relation_does_not_bend_the_curve_of_the_others():
+    chances = np.random.default_rng(1).random(300_000)
+    log_odds, hidden, _, _ = simulate(chances, 0.8)
+    relations, probe = np.zeros(len(hidden), int), (np.log([0.3, 0.6, 0.9]), np.zeros(3, int))
+    completeness = Completeness(np.log([0.4, 0.4, 50]), np.ones(3))
+    alone = Calibration(log_odds, hidden, relations, completeness).confidence(*probe)[0]
+    twin = np.log(50 / 0.4 * chances[:5000]), np.ones(5000, bool), np.full(5000, 2)
+    together = Calibration(*map(np.concatenate, zip((log_odds, hidden, relations), twin, strict=True)), completeness)
+    assert together.confidence(*probe)[0] == pytest.approx(alone, abs=0.05)

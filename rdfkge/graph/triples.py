@@ -20,11 +20,17 @@ def first_occurrences(triples: Ids) -> Ids:
 
 def among(triples: Ids, others: Ids) -> Mask:
     """Which of `triples` are in `others`."""
+    return positions(triples, others) >= 0
+
+
+def positions(triples: Ids, others: Ids) -> Ids:
+    """Where each of `triples` is in `others`, or -1."""
     if not len(others):
-        return np.zeros(len(triples), bool)
-    keys = _keys(np.concatenate([triples, others]))
-    wanted, known = keys[: len(triples)], np.sort(keys[len(triples) :])
-    return known[np.minimum(np.searchsorted(known, wanted), len(known) - 1)] == wanted
+        return np.full(len(triples), -1)
+    wanted, known = np.split(_keys(np.concatenate([triples, others])), [len(triples)])
+    order = np.argsort(known)
+    found = order[np.minimum(np.searchsorted(known[order], wanted), len(known) - 1)]
+    return np.where(known[found] == wanted, found, -1)
 
 
 def spans(starts: Ids, counts: Ids) -> tuple[Ids, Ids]:

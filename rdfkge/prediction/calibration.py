@@ -22,9 +22,13 @@ class Calibration:
         self._completeness = completeness
         log_ceiling = completeness.log_ceiling[relations]
         order = np.argsort(log_ceiling - log_odds, kind="stable")
-        scores, hits = (log_odds - log_ceiling)[order], hidden[order]
-        bins = np.minimum((np.cumsum(hits) - hits) // _HITS_PER_BIN, max(0, hits.sum() // _HITS_PER_BIN - 1))
-        exposure = np.bincount(bins, np.exp(log_ceiling[order]) * ~hits) + 1
+        # A complete relation has hits without misses, which would bend the curve for all others.
+        weights = np.exp(np.minimum(np.median(completeness.log_ceiling) - log_ceiling, 0))
+        scores, hits = (log_odds - log_ceiling)[order], (hidden * weights)[order]
+        bins = np.minimum((np.cumsum(hits) - hits) // _HITS_PER_BIN, max(0, hits.sum() // _HITS_PER_BIN - 1)).astype(
+            int
+        )
+        exposure = np.bincount(bins, (np.exp(log_ceiling) * weights * ~hidden)[order]) + 1
         fitted = isotonic_regression(np.bincount(bins, hits) / exposure, weights=exposure, increasing=False)
         # One knot for each level of the fit, so that the curve between them rises strictly.
         level = np.searchsorted(fitted.blocks, bins, side="right") - 1

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch.nn.functional import normalize
 
+from rdfkge.embedding.embedding import Embedding
 from rdfkge.graph.labels import Labels
 from rdfkge.graph.links import Vocabulary
 from rdfkge.graph.terms import Ids
@@ -24,10 +25,10 @@ class Explanation:
 
 
 class Explainer:
-    def __init__(self, evidence: Evidence, vocabulary: Vocabulary, labels: Labels) -> None:
-        self._embedding, self._known, self._named = evidence.embedding, evidence.known, evidence.named
+    def __init__(self, embedding: Embedding, evidence: Evidence, vocabulary: Vocabulary, labels: Labels) -> None:
+        self._embedding, self._known, self._named = embedding, evidence.known, evidence.named
         self._neighbourhood, self._vocabulary, self._labels = evidence.neighbourhood, vocabulary, labels
-        self._directions = normalize(evidence.embedding.entities)
+        self._directions = normalize(embedding.entities)
 
     def explain(self, links: Ids) -> list[Explanation]:
         s, relations, o = links.T

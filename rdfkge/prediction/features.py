@@ -1,6 +1,7 @@
 """Candidates as rows of numbers for the ranker."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +22,12 @@ class Feature(NamedTuple):
     """More of it never makes a fact less likely. Told so, the ranker cannot learn the accidents of hiding."""
     counted: bool
     """It grows with the share of the facts that is visible."""
+    identifying: bool = False
+    """In a small graph it gives away which entity or relation this is."""
 
 
 _OF_THE_PAIR = {
-    "relation": Feature(rising=False, counted=False),
+    "relation": Feature(rising=False, counted=False, identifying=True),
     "promise": Feature(rising=True, counted=False),
     "cosine": Feature(rising=False, counted=False),
     "both_scores": Feature(rising=True, counted=False),
@@ -38,10 +41,10 @@ _OF_EACH_END = {
     "lead": Feature(rising=True, counted=False),
     "above_known_answers": Feature(rising=True, counted=False),
     "known_answers": Feature(rising=False, counted=True),
-    "degree": Feature(rising=False, counted=True),
+    "degree": Feature(rising=False, counted=True, identifying=True),
     "highest_plausibility": Feature(rising=True, counted=True),
     "lowest_plausibility": Feature(rising=True, counted=True),
-    "usual_answers": Feature(rising=False, counted=True),
+    "usual_answers": Feature(rising=False, counted=True, identifying=True),
     "best_peer_share": Feature(rising=True, counted=True),
     "second_peer_share": Feature(rising=True, counted=True),
     "mean_peer_share": Feature(rising=True, counted=True),
@@ -76,11 +79,10 @@ class Candidates:
 
 
 class Evidence:
-    """An embedding and the links that it was trained on."""
+    """Known links, indexed for proposing and describing candidates."""
 
-    def __init__(self, embedding: Embedding, links: Links) -> None:
+    def __init__(self, links: Links) -> None:
         vocabulary = links.vocabulary
-        self.embedding = embedding
         self.known = Adjacency(links.all, *vocabulary.sizes)
         self.neighbourhood = Neighbourhood(self.known)
         typing = np.flatnonzero(vocabulary.relations == vocabulary.terms.get_named("rdf:type"))
@@ -91,19 +93,19 @@ class Evidence:
         self._stated_classes = np.zeros_like(self.named)
         self._stated_classes[links.stated[links.stated[:, 1] == self._type, 2]] = True
 
-    def candidates(self, relations: Ids) -> Candidates:
+    def candidates(self, embedding: Embedding, relations: Ids) -> Candidates:
         sizes = np.bincount(self.known.roles, minlength=self.known.role_count)[relations]
         largest_first = relations[np.argsort(-sizes, kind="stable")][: np.count_nonzero(sizes >= MIN_LINKS)]
-        parts = side_by_side(self._of_relation, largest_first.tolist())
+        parts = side_by_side(partial(self._of_relation, embedding), largest_first.tolist())
         return Candidates.joined([part for part in parts if part])
 
-    def _of_relation(self, relation: int) -> Candidates | None:
+    def _of_relation(self, embedding: Embedding, relation: int) -> Candidates | None:
         objects = self._stated_classes if relation == self._type else self.named
-        proposal = propose(self.embedding, self.known, self._profiles, relation, (self.named, objects))
+        proposal = propose(embedding, self.known, self._profiles, relation, (self.named, objects))
         if proposal is None:
             return None
         links = proposal.links
-        parts = [self._scores(links[rows]) for rows in slices(len(links), _LINKS_AT_ONCE)]
+        parts = [self._scores(embedding, links[rows]) for rows in slices(len(links), _LINKS_AT_ONCE)]
         forward, backward, cosine = np.concatenate(parts).T
         shared_neighbours, adamic_adar = self.neighbourhood.shared_neighbours(links).T
         columns = {
@@ -121,9 +123,9 @@ class Evidence:
         features = np.stack([columns[name] for name in FEATURES], axis=1, dtype=np.float32)
         return Candidates(links.astype(np.int32), features)
 
-    def _scores(self, links: Ids) -> Floats:
+    def _scores(self, embedding: Embedding, links: Ids) -> Floats:
         """Columns: forwards, backwards, and the cosine of the two ends."""
-        embedding, (s, relations, o) = self.embedding, links.T
+        s, relations, o = links.T
         subjects, objects = embedding.vectors(s), embedding.vectors(o)
         forward, backward = (embedding.roles[role] for role in (relations[0], self.known.opposite(relations[0])))
         dot = torch.linalg.vecdot

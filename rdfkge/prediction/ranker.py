@@ -9,6 +9,7 @@ from rdfkge.threads import side_by_side
 
 _FOLDS = 4
 _TREES = 160
+_FEW_REHEARSALS = 4
 _MISSES_PER_HIT = 12
 _MAX_ROWS = 400_000
 
@@ -24,10 +25,12 @@ class Ranker:
         self._mostly_objects = _relations_with_more_objects(candidates.links)
         chance = _chance_of_keeping(candidates.features[:, PROMISE_COLUMN], hidden)
         kept = np.flatnonzero(np.random.default_rng(seed).random(len(chance)) < chance)
+        # After many rehearsals of one graph, trees would learn where its own gaps are, and take those for false.
+        usable = [not (feature.identifying and rehearsals > _FEW_REHEARSALS) for feature in FEATURES.values()]
         parameters = {
             "objective": "binary",
             "learning_rate": 0.06,
-            "num_leaves": int(np.clip(np.count_nonzero(hidden[kept]) // 200, 6, 48)),
+            "num_leaves": int(np.clip(np.count_nonzero(hidden[kept]) / (200 * rehearsals**0.5), 6, 48)),
             # The same misses come back in every rehearsal, so a leaf needs that many times the rows.
             "min_data_in_leaf": min(40 * rehearsals, max(10, len(kept) // 40)),
             "lambda_l2": min(10.0 * rehearsals, hidden.sum() / 30),
@@ -47,7 +50,7 @@ class Ranker:
             rows = kept[self._fold(candidates.links[kept]) != fold]
             rows = rows if len(rows) else kept
             data = lightgbm.Dataset(
-                candidates.features[rows],
+                candidates.features[rows] * usable,
                 hidden[rows],
                 weight=1 / chance[rows],
                 categorical_feature=[RELATION_COLUMN],

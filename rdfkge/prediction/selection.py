@@ -8,14 +8,13 @@ from rdfkge.graph.labels import Labels
 from rdfkge.graph.terms import Floats, Ids
 from rdfkge.logic.rule import Atom
 from rdfkge.prediction.explanations import Explainer
-from rdfkge.prediction.features import Evidence
 from rdfkge.prediction.hiding import Knowledge
 from rdfkge.prediction.results import Prediction, Triple
 from rdfkge.prediction.veto import Veto
 
 
 def select(
-    knowledge: Knowledge, evidence: Evidence, labels: Labels, links: Ids, confidence: Floats, floor: Floats
+    knowledge: Knowledge, explainer: Explainer, labels: Labels, links: Ids, confidence: Floats, floor: Floats
 ) -> tuple[list[Prediction], list[Prediction]]:
     """The accepted and the refused among these candidates, most confident first."""
     # Other reasoners apply the merges that we only report, and predictions must be new and consistent for them too.
@@ -27,7 +26,7 @@ def select(
     with closing(Veto(closures, labels)) as veto:
         refusals = [veto.judge(triple) for triple in triples]
     accepted = [number for number, refusal in enumerate(refusals) if refusal is None]
-    explanations = Explainer(evidence, knowledge.vocabulary, labels).explain(links[accepted])
+    explanations = explainer.explain(links[accepted])
     texts = knowledge.source.terms.texts
 
     def spelled(triple: Atom) -> Triple:
