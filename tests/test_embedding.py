@@ -24,6 +24,7 @@ from rdfkge.embedding.trainer import Plan, train
 from rdfkge.evaluation.ranking import filtered_ranks
 from rdfkge.graph.adjacency import Adjacency, both_directions
 from rdfkge.prediction.hiding import Knowledge
+from rdfkge.prediction.learning import Learner
 from rdfkge.schema.closure import Closure
 from rdfkge.settings import Learning
 from support import CASES, DATA, EX, command, needs_data, read, turtle
@@ -249,3 +250,9 @@ def test_evaluate_on_umls():
     result = json.loads(command("evaluate", *splits, "--json").stdout)
     assert result["test_triples"] == 661 and result["mrr"] > 0.9
     assert result["hits_at_1"] <= result["hits_at_3"] <= result["hits_at_10"] and result["mean_rank"] < 3
+
+
+def test_without_time_for_more_the_rehearsal_is_the_model(knowledge):
+    learner = Learner(knowledge, replace(SMALL, time=1e-6), None)
+    ((_, rehearsed),) = learner.rehearsals()
+    assert learner.on_everything() is rehearsed

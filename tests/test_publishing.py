@@ -235,6 +235,12 @@ def test_the_embedded_store_stays_readable_while_it_is_replaced():
     assert len(list(Path(".rdfkge/store").glob("generation-*"))) == 2
 
 
+def test_a_workdir_can_be_moved():
+    rdfkge.sync(CLASH)
+    Path(".rdfkge").rename("moved")
+    assert graph_content("entailed", workdir="moved") == ENTAILED
+
+
 def test_a_workdir_belongs_to_one_job():
     with pytest.raises(InputError, match="does not exist"):
         rdfkge.sync("typo.ttl")

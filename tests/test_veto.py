@@ -106,3 +106,11 @@ def test_a_superclass_is_left_out_unless_it_is_much_more_likely():
     judge = Judge(ontology, [":x a :Animal", ":x a :Person", ":x a :Human", ":x a :Actor", ":y a :Animal"])
     restated = restated_classes(judge.closure, np.array(judge.triples), np.array([0.97, 0.95, 0.95, 0.5, 0.9]))
     assert restated.tolist() == [True, False, False, False, False]
+
+
+def test_a_class_that_is_nearly_all_one_subclass_is_left_out():
+    people = "".join(f":person{number} a :Person . " for number in range(30))
+    judge = Judge(
+        turtle(f":Person rdfs:subClassOf :Animal . :rex a :Animal . {people}"), [":x a :Animal", ":y a :Person"]
+    )
+    assert restated_classes(judge.closure, np.array(judge.triples), np.array([0.9, 0.9])).tolist() == [True, False]

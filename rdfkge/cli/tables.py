@@ -12,21 +12,26 @@ from rdfkge.graph.syntax import term_text
 from rdfkge.stores.store import Answer
 
 FORMATS = ("table", "csv", "tsv", "json")
+_HAVE_A_VALUE = (ox.NamedNode, ox.Literal)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![0-9.]+([eE][+-]?[0-9]+)?$)")
 
 
 def printable(text: str) -> str:
     """Labels are other people's text, and must not steer the terminal."""
-    return _CONTROL.sub(" ", text)
+    return text if text.isprintable() else _CONTROL.sub(" ", text)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    cells = [[printable(cell) for cell in row] for row in (columns, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * min(width, 60) for width in widths])
-    for row in cells:
-        print("  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip())
+    padded = []
+    for column in zip(columns, *rows, strict=True):
+        cells = {text: printable(text) for text in set(column)}
+        widths = {text: _width(cell) for text, cell in cells.items()}
+        widest = max(widths.values())
+        cells = {text: cell + " " * (widest - widths[text]) for text, cell in cells.items()}
+        title, *values = map(cells.__getitem__, column)
+        padded.append([title, ("-" * min(widest, 60)).ljust(widest), *values])
+    print("\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True)))
 
 
 def print_answer(answer: Answer, form: str) -> None:
@@ -52,7 +57,7 @@ def print_answer(answer: Answer, form: str) -> None:
 
 
 def _plain(term: object) -> str:
-    return term.value if isinstance(term, ox.NamedNode | ox.Literal) else "" if term is None else term_text(term)
+    return term.value if isinstance(term, _HAVE_A_VALUE) else "" if term is None else term_text(term)
 
 
 def _width(text: str) -> int:

@@ -32,7 +32,7 @@ def query(
     """
     job = Workdir(workdir).job()
     text = _with_values(_query_text(query, graph_prefix or job.get("graph_prefix")), values or {})
-    place = job.get("target") if store is None else store
+    place = Workdir(workdir).last_target() if store is None else store
     if place is None:
         raise InputError(f"{workdir} records no target to query; run `rdfkge sync` first, or give --store")
     with Places([place]) as places:

@@ -48,5 +48,8 @@ def sync(
             if not dry_run:
                 can_reopen = as_path(place) or is_url(describe(place))
                 last_target = describe(place) if can_reopen else None
-                job.workdir.finish(job.identify(source), target=last_target, graph_prefix=names.prefix)
+                embedded = last_target == describe(job.workdir.store)
+                job.workdir.finish(
+                    job.identify(source), target=last_target, embedded=embedded, graph_prefix=names.prefix
+                )
     return result

@@ -30,7 +30,6 @@ from rdfkge.threads import workers
 
 CHECKPOINT_SECONDS = 20.0
 MAX_EPOCHS = 200
-EPOCHS_WITHOUT_VALIDATION = 30
 _USUAL_EPOCHS = 20
 _PATIENCE = 3
 _MIN_GAIN = 0.001
@@ -79,13 +78,13 @@ def train(links: Links, guidelines: Guidelines, learning: Learning, plan: Plan) 
     best = average.clone() if validate else average
     state = [live, stepper.squares, average, *([best] if validate else [])]
     course = _restore(plan.checkpoint, state, recipe)
-    epochs_before = course.epochs
+    epochs_before, out_of_time = course.epochs, False
 
     def epochs_left() -> int:
         return min(plan.epochs, course.last_gain_epoch + _PATIENCE if validate else plan.epochs) - course.epochs
 
     with workers() as pool, progress(plan.title) as show:
-        while epochs_left() > 0 and (not course.steps or time.monotonic() < deadline):
+        while epochs_left() > 0 and not out_of_time:
             step_started = time.monotonic()
             stepper.step(course.steps, pool)
             now = time.monotonic()
@@ -93,7 +92,8 @@ def train(links: Links, guidelines: Guidelines, learning: Learning, plan: Plan) 
             course.links_seen += recipe.shards * recipe.shard_size
             course.seconds_in_steps += now - step_started
             part_of_epoch = course.steps % stepper.batches.per_epoch / stepper.batches.per_epoch
-            if not part_of_epoch or now >= deadline:
+            out_of_time = now >= deadline
+            if not part_of_epoch or out_of_time:
                 course.epochs += 1
                 _end_epoch(course, live, average, best, validate)
             if plan.checkpoint and now - last_saved > CHECKPOINT_SECONDS:
@@ -108,7 +108,7 @@ def train(links: Links, guidelines: Guidelines, learning: Learning, plan: Plan) 
             show(max(0, min(expected * pace, deadline - now)), f"epoch {course.epochs + 1}{quality}")
     if plan.checkpoint and course.epochs > epochs_before and course.seconds_in_steps > CHECKPOINT_SECONDS / 4:
         _save(plan.checkpoint, state, recipe, course)
-    return (best if course.epochs else live), course
+    return best, course
 
 
 def _validator(links: Links, validation: Ids | None) -> Callable[[Embedding], float] | None:

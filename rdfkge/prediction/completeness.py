@@ -51,6 +51,11 @@ class Anchor:
     def ceiling(self) -> float:
         return self.log_odds + _HEADROOM * (1 - self.plateau)
 
+    @property
+    def firmness(self) -> float:
+        """From 0 to 1: how surely this is a certain pattern, measured well."""
+        return self.plateau * self.trust * _ramp(1 / self.variance, 5, 20)
+
     def departure(self, typical: float) -> float:
         """How far to move from the typical ceiling to this one, from 0 to 1.
 
@@ -93,6 +98,8 @@ class Completeness:
         pool = Anchor.of(hidden[usual[relations]], rehearsals)
 
         pulls = np.array([anchor.departure(pool.ceiling) if pool.trust else 1 for anchor in anchors])
+        # Where the pool's ceiling is only a guess above a slope, a relation's own plateau is better evidence.
+        pulls = np.maximum(pulls, (1 - pool.plateau) * np.array([anchor.firmness for anchor in anchors]))
         own_ceiling, own_trust = np.array([(anchor.ceiling, anchor.trust) for anchor in anchors]).T
         log_ceiling = pool.ceiling + pulls * (own_ceiling - pool.ceiling)
         return cls(log_ceiling, np.maximum(pool.trust, pulls * own_trust), pool.plateau * (1 - 1 / rehearsals))
