@@ -1,6 +1,7 @@
 """Namespaces and the names of the published graphs. Terms are N-Triples text throughout."""
 
 from dataclasses import dataclass
+from functools import cache
 
 PREFIXES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -20,6 +21,7 @@ RESULT_GRAPHS = ("entailed", "predicted", "provenance", "violations")
 _BUILT_IN = tuple(f"<{PREFIXES[prefix]}" for prefix in ("rdf", "rdfs", "owl", "xsd", "sh", "kge"))
 
 
+@cache
 def iri(prefixed: str) -> str:
     """`rdf:type` as a term."""
     prefix, local = prefixed.split(":")

@@ -117,7 +117,7 @@ def _learn(job: Job, source: Source, closure: Closure, labels: Labels, watch: St
         from rdfkge.prediction.predictor import predict_missing
 
         learned_id = job.identify(source)
-        knowledge = Knowledge(source, closure, job.predicting.merge, job.learning.seed)
+        knowledge = Knowledge(source, closure, job.learning.seed)
         model, findings = None, Findings(note="The source has no links between entities to learn from.")
         if len(knowledge.links.stated):
             learner = Learner(knowledge, job.learning, None if job.dry_run else job.workdir.checkpoints(learned_id))

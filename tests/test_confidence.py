@@ -21,7 +21,7 @@ def sync_table(name, triples, **options):
 
 def knowledge_of(*paths):
     source = read(*paths)
-    return Knowledge(source, Closure(source.terms, source.triples, merge=False), False, 0)
+    return Knowledge(source, Closure(source.terms, source.triples, merge=False), 0)
 
 
 def test_both_directions_of_a_fact_are_hidden_together():

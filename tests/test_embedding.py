@@ -36,7 +36,7 @@ SMALL = Learning(dimension=16, device="cpu")
 @pytest.fixture(scope="module")
 def knowledge(towns):
     source = read(towns.data, towns.ontology)
-    return Knowledge(source, Closure(source.terms, source.triples, merge=False), False, 0)
+    return Knowledge(source, Closure(source.terms, source.triples, merge=False), 0)
 
 
 def number(knowledge, name, among="relations"):
@@ -152,7 +152,7 @@ def test_guidance_takes_effect(knowledge):
 def test_a_subproperty_is_tied_more_loosely_than_an_equivalent():
     def penalty(axiom):
         source = read(turtle(f":p {axiom} :q . :a :p :b ."))
-        guidelines = Knowledge(source, Closure(source.terms, source.triples), False, 0).guidelines
+        guidelines = Knowledge(source, Closure(source.terms, source.triples), 0).guidelines
         return TiedRoles(guidelines, CPU).penalty(torch.eye(4))
 
     assert 0 < penalty("rdfs:subPropertyOf") < penalty("owl:equivalentProperty") / 10

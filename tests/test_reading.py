@@ -190,7 +190,7 @@ def test_the_fingerprint_ignores_order_and_blank_labels_but_not_structure():
 
 def training_links(path):
     source = read(path)
-    links = Knowledge(source, Closure(source.terms, source.triples, merge=False), False, 0).links
+    links = Knowledge(source, Closure(source.terms, source.triples, merge=False), 0).links
     return {short(line) for line in source.terms.lines(links.vocabulary.decode(links.all))}
 
 

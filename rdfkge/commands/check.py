@@ -41,7 +41,7 @@ def check(*sources: Place, **options: Any) -> CheckResult:
     texts = source.terms.texts
 
     def finding(rule: str, message: str, entities: list[int], stated: list[Atom]) -> Finding:
-        triples = [" ".join(texts[term] for term in triple) for triple in stated]
+        triples = [" ".join(source.terms.spelled(triple)) for triple in stated]
         return Finding(rule, message, [texts[entity] for entity in entities], triples)
 
     with watch.stage("reason"):

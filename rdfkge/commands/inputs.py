@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from rdfkge.embedding.models import MODELS
+from rdfkge.embedding.models import known_model
 from rdfkge.graph.source import Source
 from rdfkge.progress import Stopwatch, log
 from rdfkge.schema.violations import warn_of_missing_imports
-from rdfkge.settings import Learning, Reading, refuse_unknown
+from rdfkge.settings import Learning, Reading
 from rdfkge.stores.places import Place, Places
 from rdfkge.stores.reading import read_source
 
@@ -31,7 +31,7 @@ def read_and_close(sources: Sequence[Place], reading: Reading, watch: Stopwatch)
 
 def check_learning(learning: Learning) -> None:
     """Before a long read, rather than after it."""
-    refuse_unknown([learning.model.lower()], MODELS, "model")
+    known_model(learning.model)
     if learning.device not in ("auto", "cpu"):
         from rdfkge.embedding.devices import choose_device
 

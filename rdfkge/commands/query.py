@@ -8,9 +8,8 @@ from rdfkge.errors import InputError, Refused, StoreError
 from rdfkge.graph.syntax import graph_names, literal, parse_iri, safe_in_sparql
 from rdfkge.names import DEFAULT_GRAPH_PREFIX, PREFIXES
 from rdfkge.settings import DEFAULT_WORKDIR, FilePath, refuse_unknown
-from rdfkge.stores import embedded
-from rdfkge.stores.oxigraph import OxigraphStore, is_store_folder
-from rdfkge.stores.places import Place, Places, as_path
+from rdfkge.stores.oxigraph import OxigraphStore
+from rdfkge.stores.places import Place, Places, as_path, holds_a_store
 from rdfkge.stores.rdf_files import open_text
 from rdfkge.stores.store import Answer, Store
 from rdfkge.workdir.job import Workdir
@@ -94,6 +93,6 @@ def _open(place: Place, places: Places) -> Store:
     path = as_path(place)
     if path and path.is_file():
         return OxigraphStore.from_file(path)
-    if path and not is_store_folder(path) and not embedded.is_embedded(path):
+    if path and not holds_a_store(path):
         raise InputError(f"{path} is not an RDF file or a store folder" if path.exists() else f"{path} does not exist")
     return places.store(place)

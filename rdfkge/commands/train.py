@@ -42,7 +42,7 @@ def train(*sources: Place, workdir: FilePath = DEFAULT_WORKDIR, merge: bool = Fa
     home.require_job(names)
     source = read_and_close(sources, reading, watch)
     with watch.stage("reason"):
-        knowledge = Knowledge(source, Closure(source.terms, source.triples, merge=merge), merge, learning.seed)
+        knowledge = Knowledge(source, Closure(source.terms, source.triples, merge=merge), learning.seed)
     if not len(knowledge.links.stated):
         raise InputError("the source has no links between entities to learn from, only schema or literals")
 

@@ -24,6 +24,8 @@ class Adjacency:
         self.entities, self.roles, self.others = (np.ascontiguousarray(column, np.int32) for column in edges[order].T)
         self.starts = np.searchsorted(self.entities, np.arange(entity_count + 1))
         self.degrees = np.diff(self.starts)
+        self.role_sizes = np.bincount(self.roles, minlength=self.role_count)
+        self.has_loops = np.bincount(self.roles[self.entities == self.others], minlength=self.role_count) > 0
 
     def opposite(self, roles: Ids) -> Ids:
         return (roles + self.relation_count) % self.role_count

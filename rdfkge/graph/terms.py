@@ -53,6 +53,9 @@ class Terms(Numbering):
         chosen[ids if isinstance(ids, np.ndarray) else list(ids)] = True
         return chosen
 
+    def spelled(self, triple: tuple[int, int, int]) -> tuple[str, str, str]:
+        return self.texts[triple[0]], self.texts[triple[1]], self.texts[triple[2]]
+
     def lines(self, triples: Ids) -> Iterable[str]:
         """Each triple as `s p o`, without the closing dot."""
         texts = self.texts

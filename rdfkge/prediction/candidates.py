@@ -73,8 +73,7 @@ def propose(
     if not link_count or not len(sides[1].entities):
         return None
     subjects, objects = _within_budget(sides[0], sides[1], max(_MIN_PAIRS, PAIRS_PER_LINK * link_count))
-    loops = bool(((known.roles == relation) & (known.entities == known.others)).any())
-    forward, backward = (_rank(embedding, known, *pair, loops) for pair in ((subjects, objects), (objects, subjects)))
+    forward, backward = (_rank(embedding, known, *pair) for pair in ((subjects, objects), (objects, subjects)))
 
     pairs, promises = [], []
     for side, ranked, order in ((subjects, forward, 1), (objects, backward, -1)):
@@ -91,8 +90,8 @@ def propose(
 
 
 def _side(known: Adjacency, profiles: Profiles, role: int, eligible: Mask) -> Side:
-    highest, lowest = profiles.plausibility(role)
     counts = known.span(np.arange(known.entity_count), role)[1]
+    highest, lowest = profiles.plausibility(role, counts > 0)
     entities = np.flatnonzero(eligible & ((counts > 0) | (highest >= MIN_PLAUSIBILITY)))
     return Side(role, entities, highest[entities], lowest[entities], counts[entities])
 
@@ -116,7 +115,7 @@ def _within_budget(subjects: Side, objects: Side, pairs: int) -> tuple[Side, Sid
     return cut(subjects), cut(objects)
 
 
-def _rank(embedding: Embedding, known: Adjacency, side: Side, other: Side, loops: bool) -> Ranked:
+def _rank(embedding: Embedding, known: Adjacency, side: Side, other: Side) -> Ranked:
     scorer = embedding.scorer(other.entities)
     column_of = np.full(known.entity_count, -1, np.int32)
     column_of[other.entities] = np.arange(len(other.entities))
@@ -133,7 +132,7 @@ def _rank(embedding: Embedding, known: Adjacency, side: Side, other: Side, loops
             sums = np.bincount(queries, scores[queries, columns], len(entities))
             known_mean[rows] = sums / np.bincount(queries, minlength=len(entities))
         scores[queries, columns] = _EXCLUDED
-        if not loops:
+        if not known.has_loops[side.role]:
             both = np.flatnonzero(column_of[entities] >= 0)
             scores[both, column_of[entities[both]]] = _EXCLUDED
         _best_of_rows(scores, wanted[rows], answers[rows], best[rows], log_total[rows])

@@ -94,7 +94,7 @@ class Evidence:
         self._stated_classes[links.stated[links.stated[:, 1] == self._type, 2]] = True
 
     def candidates(self, embedding: Embedding, relations: Ids) -> Candidates:
-        sizes = np.bincount(self.known.roles, minlength=self.known.role_count)[relations]
+        sizes = self.known.role_sizes[relations]
         largest_first = relations[np.argsort(-sizes, kind="stable")][: np.count_nonzero(sizes >= MIN_LINKS)]
         parts = side_by_side(partial(self._of_relation, embedding), largest_first.tolist())
         return Candidates.joined([part for part in parts if part])

@@ -9,7 +9,7 @@ from rdfkge.graph.adjacency import both_directions
 from rdfkge.graph.hashing import triple_hashes
 from rdfkge.graph.links import Links
 from rdfkge.graph.source import Source
-from rdfkge.graph.terms import Ids, Mask
+from rdfkge.graph.terms import Ids
 from rdfkge.graph.triples import among
 from rdfkge.schema.closure import Closure
 from rdfkge.schema.data_links import DataLinks
@@ -38,8 +38,8 @@ class Split:
 class Knowledge:
     """A source's links, whole or with one of PARTS parts hidden."""
 
-    def __init__(self, source: Source, closure: Closure, merge: bool, seed: int) -> None:
-        self.source, self.closure, self._merge, self._seed = source, closure, merge, seed
+    def __init__(self, source: Source, closure: Closure, seed: int) -> None:
+        self.source, self.closure, self._seed = source, closure, seed
         self._data = DataLinks(closure, source.hashes)
         self.links = self._data.of(closure)
         self.vocabulary = self.links.vocabulary
@@ -49,14 +49,16 @@ class Knowledge:
         return read_guidelines(self.closure, self.links)
 
     def split(self, part: int) -> Split:
-        closure = Closure(self.source.terms, self.source.triples[self._part_of_triple != part], merge=self._merge)
+        closure = Closure(
+            self.source.terms, self.source.triples[self._part_of_triple != part], merge=self.closure.merge
+        )
         visible = self._data.of(closure)
         hidden = self.links.all[~among(self.links.all, visible.all)]
         return Split(visible, read_guidelines(closure, visible), hidden)
 
     @cached_property
-    def stated_relations(self) -> Mask:
-        return np.bincount(self.links.stated[:, 1], minlength=len(self.vocabulary.relations)) > 0
+    def stated_relations(self) -> Ids:
+        return np.flatnonzero(np.bincount(self.links.stated[:, 1]))
 
     @cached_property
     def _part_of_triple(self) -> Ids:

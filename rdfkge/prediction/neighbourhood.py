@@ -8,7 +8,7 @@ from rdfkge.graph.adjacency import Adjacency
 from rdfkge.graph.terms import Floats, Ids
 
 _SAMPLE = 256
-"""Of a hub's edges, and of the entities that share a fact, about this many are looked at."""
+"""Of a hub's edges, about this many are looked at."""
 _DOUBT = 2.0
 """Added to the denominator of each share, so that one case of one is not certainty."""
 
@@ -24,7 +24,6 @@ class Neighbourhood:
         )
         self._overlap = (self._roles_of_pair.T @ self._roles_of_pair).tocsr()
         self._overlap.sort_indices()
-        self._role_sizes = np.bincount(known.roles, minlength=known.role_count)
         self._pair_starts = np.searchsorted(self._pairs, np.arange(known.entity_count + 1) * known.entity_count)
         self._neighbours = (self._pairs % known.entity_count).astype(np.int32)
         # A fact is a role with its value. Many entities can have the same one.
@@ -46,7 +45,7 @@ class Neighbourhood:
         best_roles, best_shares = np.full(len(links), -1), np.full(len(links), np.nan, np.float32)
         if len(linked):
             rows, roles = self._roles_of_pair[found[linked]].nonzero()
-            shares = self._overlap[links[linked[rows], 1], roles] / (self._role_sizes[roles] + _DOUBT)
+            shares = self._overlap[links[linked[rows], 1], roles] / (self._known.role_sizes[roles] + _DOUBT)
             best_first = np.lexsort((-shares, rows))
             best = best_first[np.unique(rows[best_first], return_index=True)[1]]
             best_roles[linked], best_shares[linked] = roles[best], shares[best]
@@ -54,7 +53,7 @@ class Neighbourhood:
 
     def mirroring(self, relation: int) -> float:
         """The largest share of this relation's pairs that another role has too, and the other way round."""
-        sizes = np.maximum(self._role_sizes, self._role_sizes[relation]) + _DOUBT
+        sizes = np.maximum(self._known.role_sizes, self._known.role_sizes[relation]) + _DOUBT
         shares = self._overlap[[relation]].toarray()[0] / sizes
         return float(np.delete(shares, relation).max())
 

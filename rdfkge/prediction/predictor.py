@@ -29,7 +29,7 @@ def predict_missing(
 ) -> tuple[Embedding, Findings]:
     wanted = _chosen_relations(knowledge, predicting.predicate, labels)
     # All relations are rehearsed, even if few are wanted: they teach the ranker and reveal the completeness.
-    relations = np.flatnonzero(knowledge.stated_relations)
+    relations = knowledge.stated_relations
     rehearsals = []
     with watch.stage("train"):
         for split, embedding in learner.rehearsals():
@@ -66,7 +66,7 @@ def predict_missing(
 
 def _chosen_relations(knowledge: Knowledge, names: Sequence[str], labels: Labels) -> Ids:
     """By default those that the source states. The others, such as inverses, follow from them by entailment."""
-    stated = np.flatnonzero(knowledge.stated_relations)
+    stated = knowledge.stated_relations
     terms = knowledge.vocabulary.relations[stated].tolist()
     texts, words = [knowledge.source.terms.texts[term] for term in terms], [labels[term] for term in terms]
     return np.unique([stated[find_term(name, texts, words, "predicate")] for name in names]) if names else stated

@@ -5,12 +5,11 @@ from numba import njit
 from scipy import sparse
 
 from rdfkge.graph.adjacency import Adjacency
-from rdfkge.graph.terms import Floats, Ids
+from rdfkge.graph.terms import Floats, Ids, Mask
 
 
 class Profiles:
     def __init__(self, known: Adjacency, type_relation: int | None) -> None:
-        self._known = known
         typing = known.roles == type_relation
         entities = np.concatenate([known.entities, known.entities[typing]])
         traits = np.concatenate([known.roles, known.role_count + known.others[typing]])
@@ -21,16 +20,15 @@ class Profiles:
         self._bearers = self._traits.sum(axis=0)
         self._together = (self._traits[:, : known.role_count].T @ self._traits).tocsr()
 
-    def plausibility(self, role: int) -> tuple[Floats, Floats]:
+    def plausibility(self, role: int, has_role: Mask) -> tuple[Floats, Floats]:
         """By entity: the highest and the lowest share, over its other traits, of their bearers that have the role."""
         together = self._together[[role]].toarray()[0]
-        has_role = self._known.span(np.arange(self._known.entity_count), role)[1] > 0
         return _extreme_shares(self._traits.indptr, self._traits.indices, together, self._bearers, has_role, role)
 
 
 @njit(cache=True, nogil=True)
 def _extreme_shares(
-    starts: Ids, traits: Ids, together: Floats, bearers: Floats, has_role: np.ndarray, role: int
+    starts: Ids, traits: Ids, together: Floats, bearers: Floats, has_role: Mask, role: int
 ) -> tuple[Floats, Floats]:
     highest, lowest = np.zeros(len(has_role), np.float32), np.ones(len(has_role), np.float32)
     for entity in range(len(has_role)):

@@ -10,7 +10,7 @@ from rdfkge.threads import side_by_side
 _FOLDS = 4
 _TREES = 160
 _FEW_REHEARSALS = 4
-_MISSES_PER_HIT = 12
+_UNSAMPLED_PER_HIT = 4
 _MAX_ROWS = 400_000
 
 
@@ -85,5 +85,5 @@ def _chance_of_keeping(promise: Floats, hidden: Mask) -> Floats:
     hits = np.count_nonzero(hidden)
     standing = np.empty(len(promise))
     standing[np.argsort(-promise, kind="stable")] = np.arange(1, len(promise) + 1)
-    chance = np.where(hidden, 1, np.clip(_MISSES_PER_HIT / 3 * hits / standing, 0.05, 1))
+    chance = np.where(hidden, 1, np.clip(_UNSAMPLED_PER_HIT * hits / standing, 0.05, 1))
     return chance * min(1, _MAX_ROWS / chance.sum())

@@ -9,7 +9,7 @@ from rdfkge.graph.terms import Floats, Ids
 from rdfkge.logic.rule import Atom
 from rdfkge.prediction.explanations import Explainer
 from rdfkge.prediction.hiding import Knowledge
-from rdfkge.prediction.results import Prediction, Triple
+from rdfkge.prediction.results import Prediction
 from rdfkge.prediction.veto import Veto
 
 
@@ -27,10 +27,7 @@ def select(
         refusals = [veto.judge(triple) for triple in triples]
     accepted = [number for number, refusal in enumerate(refusals) if refusal is None]
     explanations = explainer.explain(links[accepted])
-    texts = knowledge.source.terms.texts
-
-    def spelled(triple: Atom) -> Triple:
-        return texts[triple[0]], texts[triple[1]], texts[triple[2]]
+    spelled = knowledge.source.terms.spelled
 
     def record(number: int, reason: str, facts: list[Atom], rule: str | None) -> Prediction:
         s, p, o = triple = triples[number]

@@ -38,4 +38,4 @@ def violations_graph(violations: Violations, run: str, terms: Terms, labels: Lab
         )
         for s, p, o in violation.stated:
             if writable[s] and writable[o]:
-                yield from evidence.cite(node, (texts[s], texts[p], texts[o]))
+                yield from evidence.cite(node, terms.spelled((s, p, o)))

@@ -1,14 +1,11 @@
 """Building blocks of the published descriptions. A triple is `s p o` in N-Triples, without the dot."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from rdfkge.graph.hashing import digest
 from rdfkge.graph.syntax import typed
 from rdfkge.names import iri
 from rdfkge.prediction.results import Triple
-
-_iri = cache(iri)
 
 
 def node_for(kind: str, *parts: str) -> str:
@@ -17,12 +14,12 @@ def node_for(kind: str, *parts: str) -> str:
 
 def about(node: str, *pairs: tuple[str, str]) -> list[str]:
     """Each pair is a prefixed predicate and a term."""
-    return [f"{node} {_iri(predicate)} {value}" for predicate, value in pairs]
+    return [f"{node} {iri(predicate)} {value}" for predicate, value in pairs]
 
 
 def reification(node: str, triple: Triple, *classes: str) -> list[str]:
     parts = zip(("rdf:subject", "rdf:predicate", "rdf:object"), triple, strict=True)
-    return about(node, *(("rdf:type", _iri(name)) for name in classes), *parts)
+    return about(node, *(("rdf:type", iri(name)) for name in classes), *parts)
 
 
 def decimal(number: float) -> str:

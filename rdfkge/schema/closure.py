@@ -40,7 +40,7 @@ class Closure:
         if profile not in PROFILES:
             raise InputError(f"unknown profile {profile!r}; choose {' or '.join(PROFILES)}")
         self.terms, self.stated = terms, triples
-        self._owl, self._merge = profile == "owl-rl", merge
+        self._owl, self.merge = profile == "owl-rl", merge
         self._templates = templates(profile, terms)
         # Named before the engine sizes its arrays by term.
         self.type, self.same_as = terms.named("rdf:type"), terms.named("owl:sameAs")
@@ -130,7 +130,7 @@ class Closure:
         useful: dict[object, Rule] = {}
         for rule in rules:
             if rule.head not in rule.body:
-                kept = replace(rule, head=None) if rule.equates and not self._merge else rule
+                kept = replace(rule, head=None) if rule.equates and not self.merge else rule
                 useful.setdefault((kept.body, kept.head), kept)
         changed = useful.keys() != {(rule.body, rule.head) for rule in self.rules}
         self.rules = list(useful.values())

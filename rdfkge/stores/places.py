@@ -43,6 +43,10 @@ def describe(place: Place) -> str:
     return f"{type(place).__module__.split('.')[0]}.{type(place).__name__}"
 
 
+def holds_a_store(path: Path) -> bool:
+    return is_store_folder(path) or embedded.is_embedded(path)
+
+
 def is_writable_store(place: Place) -> bool:
     """Whether results go back into this source by default."""
     if path := as_path(place):

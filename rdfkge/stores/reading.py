@@ -13,10 +13,9 @@ from rdfkge.graph.terms import BLANK, IRI, Ids, Terms
 from rdfkge.graph.triples import NO_TRIPLES, distinct
 from rdfkge.names import is_built_in
 from rdfkge.settings import Reading
-from rdfkge.stores import embedded, rdf_files, tables
+from rdfkge.stores import rdf_files, tables
 from rdfkge.stores.endpoint_reading import recorded_outputs, source_pattern
-from rdfkge.stores.oxigraph import is_store_folder
-from rdfkge.stores.places import Place, Places, as_path, describe
+from rdfkge.stores.places import Place, Places, as_path, describe, holds_a_store
 from rdfkge.stores.store import DEFAULT_GRAPH, LocalStore, Quad, Store, as_text
 
 
@@ -46,7 +45,7 @@ class Reader:
         """The triples of the chosen graphs, or with `whole` of all graphs, less any output of ours."""
         chosen = [] if whole else self._chosen
         path = as_path(place)
-        if path and not is_store_folder(path) and not embedded.is_embedded(path):
+        if path and not holds_a_store(path):
             triples = self._select(self._file_quads(path), chosen)
         elif isinstance(store := self._places.store(place), LocalStore):
             triples = self._select(store.quads(), chosen)

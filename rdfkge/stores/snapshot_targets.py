@@ -17,7 +17,7 @@ from rdfkge.stores import embedded
 from rdfkge.stores.ledger import Ledger, not_ours
 from rdfkge.stores.rdf_files import output_format, parse_rdf, write_rdf
 from rdfkge.stores.store import Quad, as_text
-from rdfkge.stores.target import Publication, Tally, Target, TargetState
+from rdfkge.stores.target import Publication, Target, TargetState
 
 
 class EmbeddedTarget(Target):
@@ -100,7 +100,9 @@ class GraphTarget(Target):
 def _quads(publication: Publication, names: GraphNames) -> Iterator[str]:
     ledger = Ledger.of(publication, names)
     for name in RESULT_GRAPHS:
-        graph, tally = names.live(name), Tally()
-        yield from (f"{triple} {graph}" for triple in tally.counting(publication.graphs[name]))
-        ledger.sizes[graph] = tally.most
+        graph = names.live(name)
+        ledger.sizes[graph] = 0
+        for triple in publication.graphs[name]:
+            ledger.sizes[graph] += 1
+            yield f"{triple} {graph}"
     yield from (f"{triple} {names.meta}" for triple in ledger.triples())

@@ -12,6 +12,11 @@ if TYPE_CHECKING:
 MODELS = {"complex": "ComplEx"}
 
 
-def load_model(name: str) -> "Model":
+def known_model(name: str) -> str:
     refuse_unknown([name.lower()], MODELS, "model")
-    return getattr(import_module(f"{__name__}.{name.lower()}"), MODELS[name.lower()])()
+    return name.lower()
+
+
+def load_model(name: str) -> "Model":
+    name = known_model(name)
+    return getattr(import_module(f"{__name__}.{name}"), MODELS[name])()
