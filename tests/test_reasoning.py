@@ -1,14 +1,12 @@
-import csv
-import gzip
 import json
 
 import owlrl
-import pyoxigraph as ox
 import pytest
 import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
 
+import lubm
 import rdfkge
 from rdfkge.graph import literals
 from rdfkge.names import iri
@@ -224,15 +222,7 @@ def test_facts_about_individuals_agree_with_owlrl(ontology, data):
 
 @needs_data
 def test_lubm_gives_all_reference_answers():
-    lubm = DATA / "lubm"
-    store = ox.Store()
-    with gzip.open(lubm / "university0.nt.gz") as data:
-        store.bulk_load(data, ox.RdfFormat.N_TRIPLES)
-    result = rdfkge.materialize(lubm / "university0.nt.gz", ontology=lubm / "univ-bench.owl")
-    store.bulk_load("".join(result.ntriples()), ox.RdfFormat.N_TRIPLES)
-    queries = sorted((lubm / "queries").glob("*.rq"))
-    assert len(queries) == 14
-    for query in queries:
-        with gzip.open(lubm / "answers" / f"{query.stem}.csv.gz", "rt") as answers:
-            expected = sorted(filter(None, list(csv.reader(answers))[1:]))
-        assert sorted([term.value for term in row] for row in store.query(query.read_text())) == expected, query.name
+    results = list(lubm.answers(DATA / "lubm"))
+    assert len(results) == 14
+    for name, found, expected in results:
+        assert found == expected, name
