@@ -21,9 +21,17 @@ class StoreError(RdfkgeError, OSError):
 class Refused(StoreError):
     """An HTTP error status."""
 
-    def __init__(self, message: str, status: int) -> None:
+    def __init__(self, message: str, status: int, retry_after: float = 0) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.retry_after = status, retry_after
+
+
+class CutShort(StoreError):
+    """An answer that is not whole, whatever its status."""
+
+
+class Unreachable(StoreError):
+    """A store that has served a request before does not do so now."""
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,12 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def require_writable(path: Path) -> None:
+    """Raises what `replacing` would."""
+    path.resolve().parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=path.resolve().parent).close()
 
 
 def write_text(path: Path, text: str) -> None:

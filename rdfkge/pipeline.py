@@ -79,11 +79,14 @@ def run_job(job: Job, source: Source, given: GivenRules, target: Target, watch: 
         state = target.prepare(job.dry_run)
     asserted = job.assert_predictions or not state.union_default
     learned_id = job.identify(source)
-    run_id = learned_id if asserted else f"{learned_id}-described"
+    run_id = "-".join(filter(None, [learned_id, target.blank_identity(source), "" if asserted else "described"]))
     findings = load_findings(job.workdir.runs / learned_id)
     counts = state.counts
 
     if changed := state.run != run_id:
+        if not job.dry_run:
+            with watch.stage("publish"), as_store_error(f"cannot write to {target.name}"):
+                target.check_access()
         with watch.stage("reason"):
             closure = Closure(source.terms, source.triples, merge=job.predicting.merge, given=given.hard)
             labels, writable = Labels(source.terms, source.triples), target.writable_terms(source)

@@ -13,6 +13,7 @@ from rdfkge.names import DEFAULT_GRAPH_PREFIX
 DEFAULT_WORKDIR = ".rdfkge"
 DEFAULT_BASE = "urn:rdfkge:entity:"
 DEFAULT_PREDICATE_BASE = "urn:rdfkge:relation:"
+MAX_TRIPLES = 200_000_000
 MAX_DIMENSION = 4096
 MAX_ATOMS = 5
 PREDICTORS = ("fused", "embedding", "rules")

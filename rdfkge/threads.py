@@ -37,5 +37,14 @@ def side_by_side(work: Callable[[Any], _Result], pieces: Iterable[Any]) -> list[
         return list(pool.map(work, pieces))
 
 
+def one_ahead(items: Iterator[_Result]) -> Iterator[_Result]:
+    """Makes the next item while the caller waits for a server with this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
 def slices(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]

@@ -5,7 +5,9 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support import oxigraph_server, write_towns
+from rdfkge.stores import patience
+from servers import oxigraph_server, virtuoso_server
+from support import write_towns
 
 settings.register_profile(
     "quick", max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -16,6 +18,7 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(patience, "FIRST_PAUSE", 0.001)
     caplog.set_level(logging.INFO, "rdfkge")
     for name in [name for name in os.environ if name.startswith("RDFKGE_")]:
         monkeypatch.delenv(name)
@@ -26,6 +29,25 @@ def serve():
     """Starts real Oxigraph servers, which end with the test."""
     with ExitStack() as stack:
         yield lambda *options: stack.enter_context(oxigraph_server(*options))
+
+
+@pytest.fixture(scope="session")
+def running_virtuoso(tmp_path_factory):
+    with virtuoso_server(tmp_path_factory.mktemp("virtuoso")) as server:
+        yield server
+
+
+@pytest.fixture
+def virtuoso(running_virtuoso, monkeypatch):
+    """Empty, with a cap of 100 rows and a Digest login for writing."""
+    monkeypatch.setenv("RDFKGE_USER", "dba")
+    monkeypatch.setenv("RDFKGE_PASSWORD", "dba")
+    return running_virtuoso.emptied()
+
+
+@pytest.fixture(params=["oxigraph", "virtuoso"])
+def server(request, serve):
+    return serve() if request.param == "oxigraph" else request.getfixturevalue("virtuoso")
 
 
 @pytest.fixture(scope="session")

@@ -1,19 +1,13 @@
 """Shared by the tests: data, servers and short ways to call the product."""
 
 import random
-import socket
 import subprocess
 import sys
-import threading
-import time
-from contextlib import closing, contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
-import httpx
 import numpy as np
-import pyoxigraph as ox
 import pytest
 
 import rdfkge
@@ -130,77 +124,3 @@ def write_towns(folder):
         ontology=turtle(ontology, folder / "ontology.ttl"),
         withheld=withheld,
     )
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-class Server:
-    def __init__(self, port):
-        self.root = f"http://127.0.0.1:{port}"
-        self.url = f"{self.root}/query"
-
-    def load(self, *paths):
-        for path in paths:
-            syntax = ox.RdfFormat.from_extension(Path(path).suffix[1:])
-            where = "" if syntax.supports_datasets else "?default"
-            headers = {"Content-Type": syntax.media_type}
-            httpx.post(f"{self.root}/store{where}", content=Path(path).read_bytes(), headers=headers).raise_for_status()
-        return self
-
-    def update(self, text):
-        httpx.post(f"{self.root}/update", data={"update": text}).raise_for_status()
-
-    def dump(self):
-        response = httpx.get(f"{self.root}/store", headers={"Accept": "application/n-quads"})
-        return set(response.raise_for_status().text.splitlines())
-
-
-@contextmanager
-def oxigraph_server(*options):
-    server = Server(free_port())
-    arguments = [PROGRAMS / "oxigraph", "serve", "--bind", server.root.removeprefix("http://"), *options]
-    with subprocess.Popen(arguments, stderr=subprocess.DEVNULL) as process:
-        try:
-            for _ in range(200):
-                try:
-                    httpx.get(server.url, params={"query": "ASK {}"})
-                    break
-                except httpx.TransportError:
-                    time.sleep(0.05)
-            yield server
-        finally:
-            process.terminate()
-
-
-@contextmanager
-def proxy(server, meddle):
-    """Stands before a real server. `meddle(request, forward)` gives (status, headers, body) for each request."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.body = self.rfile.read(int(self.headers["Content-Length"]))
-            status, headers, body = meddle(self, self.forward)
-            self.send_response(status)
-            for name, value in {"Content-Length": str(len(body)), **headers}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body)
-
-        def forward(self):
-            headers = {name: self.headers[name] for name in ("Accept", "Content-Type")}
-            response = client.post(server.root + self.path, content=self.body, headers=headers)
-            return response.status_code, {"Content-Type": response.headers.get("Content-Type", "")}, response.content
-
-        def log_message(self, *_):
-            pass
-
-    with httpx.Client() as client, ThreadingHTTPServer(("127.0.0.1", 0), Handler) as front:
-        threading.Thread(target=front.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{front.server_port}/query"
-        finally:
-            front.shutdown()

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support import CASES, EX, command, free_port, turtle
+from servers import free_port
+from support import CASES, EX, command, turtle
 
 GOOD = CASES / "disjoint-clash.ttl"
 

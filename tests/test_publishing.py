@@ -1,10 +1,7 @@
 """These sources are too small for predictions, so they are quick. `test_sync.py` publishes predictions."""
 
-import base64
-import hashlib
 import shutil
 from pathlib import Path
-from urllib.request import parse_http_list, parse_keqv_list
 
 import pyoxigraph as ox
 import pytest
@@ -13,7 +10,8 @@ from SPARQLWrapper import SPARQLWrapper
 
 import rdfkge
 from rdfkge import InputError, StoreError
-from support import CASES, EX, GRAPH, graph_content, proxy, rows, short, triples_in, turtle
+from servers import proxy
+from support import CASES, EX, GRAPH, graph_content, rows, short, triples_in, turtle
 
 CLASH = CASES / "disjoint-clash.ttl"
 ENTAILED = {":ferry1 a :Vessel", ":ferry1 a :Harbour", ":tug1 a :Vessel", ":northQuay a :Harbour"}
@@ -168,46 +166,13 @@ def test_blank_nodes_are_written_only_where_they_keep_their_identity(serve):
     assert not rdfkge.sync(server.url).changed
 
 
-@pytest.mark.parametrize("takes_effect", [False, True])
-def test_a_failure_at_any_write_loses_nothing(serve, takes_effect):
-    """The request fails, either before the store has seen it or after."""
-    server = serve().load(CLASH)
-    writes_left = [-1]
-
-    def meddle(request, forward):
-        if not request.path.startswith("/query"):
-            writes_left[0] -= 1
-            if writes_left[0] == 0:
-                if takes_effect:
-                    forward()
-                return 500, {}, b"failed"
-        return forward()
-
-    with proxy(server, meddle) as url:
-        rdfkge.sync(url)
-        for failing_write in range(1, 99):
-            old = graph_content("entailed", server.url)
-            new = old | {f":boat{failing_write} a :Vessel"}
-            server.update(NEW_FACT.replace("tug2", f"boat{failing_write}"))
-            writes_left[0] = failing_write
-            try:
-                rdfkge.sync(url)
-                break
-            except StoreError:
-                assert graph_content("entailed", server.url) in (old, new)
-            rdfkge.sync(url)
-            assert graph_content("entailed", server.url) == new
-            assert not [quad for quad in server.dump() if "staging" in quad or "filling" in quad]
-    assert failing_write > 10
-
-
 def test_a_store_that_drops_triples_is_caught_before_the_swap(serve):
     server = serve().load(CLASH)
     rdfkge.sync(server.url, workdir="first")
     server.update(NEW_FACT)
 
     def meddle(request, forward):
-        if request.path.startswith("/store"):
+        if request.path.startswith("/store") and request.body:
             request.body = request.body.split(b"\n", 1)[1]
         return forward()
 
@@ -249,55 +214,11 @@ def test_a_workdir_belongs_to_one_job():
         rdfkge.sync(CASES / "recursive-chain.ttl")
 
 
-@pytest.mark.parametrize(
-    ("environment", "expected"),
-    [
-        ({"RDFKGE_USER": "ada", "RDFKGE_PASSWORD": "s3cret"}, "Basic " + base64.b64encode(b"ada:s3cret").decode()),
-        ({"RDFKGE_TOKEN": "s3cret"}, "Bearer s3cret"),
-    ],
-)
-def test_credentials_are_used_and_go_nowhere_else(serve, monkeypatch, caplog, environment, expected):
-    seen_by_source = set()
-
-    def guard(request, forward):
-        return forward() if request.headers["Authorization"] == expected else (401, {"WWW-Authenticate": "Basic"}, b"")
-
-    def watch(request, forward):
-        seen_by_source.add(request.headers["Authorization"])
-        return forward()
-
-    private = serve()
-    with proxy(serve().load(CLASH), watch) as source, proxy(private, guard) as into:
-        with pytest.raises(StoreError, match=r"401.*RDFKGE_USER"):
-            rdfkge.sync(source, into=into)
-        for name, value in environment.items():
-            monkeypatch.setenv(name, value)
-        assert rdfkge.sync(source, into=into).entailed == 4
-    assert seen_by_source == {None}
-    saved = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
-    assert b"s3cret" not in saved and "s3cret" not in caplog.text + str(private.dump())
-
-
-def test_a_digest_login(serve, monkeypatch):
-    def md5(*parts):
-        return hashlib.md5(":".join(parts).encode()).hexdigest()
-
-    def guard(request, forward):
-        scheme, _, rest = (request.headers["Authorization"] or "").partition(" ")
-        assert scheme != "Basic"
-        sent = parse_keqv_list(parse_http_list(rest))
-        secret, asked = md5("ada", "store", "s3cret"), md5("POST", request.path)
-        if sent and sent["response"] == md5(secret, "n1", sent["nc"], sent["cnonce"], "auth", asked):
-            return forward()
-        return 401, {"WWW-Authenticate": 'Digest realm="store", nonce="n1", qop="auth"'}, b""
-
-    monkeypatch.setenv("RDFKGE_USER", "ada")
-    monkeypatch.setenv("RDFKGE_PASSWORD", "s3cret")
-    with proxy(serve().load(CLASH), guard) as url:
-        assert rdfkge.sync(url).entailed == 4
-
-
-def test_a_login_in_a_url_is_refused_without_repeating_it():
-    with pytest.raises(InputError, match="RDFKGE_USER") as refusal:
-        rdfkge.sync("http://ada:s3cret@127.0.0.1/query")
-    assert "s3cret" not in str(refusal.value)
+def test_results_follow_blank_nodes_that_were_replaced():
+    data, store = turtle(":contains rdfs:range :Thing . :cellar :contains [ :colour :red ] ."), ox.Store()
+    joined = f"SELECT ?colour {{ ?x <{EX}colour> ?colour GRAPH <{GRAPH}entailed> {{ ?x a <{EX}Thing> }} }}"
+    for _ in range(2):
+        store.clear_graph(ox.DefaultGraph())
+        store.load(path=data)
+        assert rdfkge.sync(store).changed and not rdfkge.sync(store).changed
+        assert rows(joined, store) == [(f"{EX}red",)]

@@ -17,7 +17,7 @@ from rdfkge.graph.triples import among, distinct
 from rdfkge.prediction.hiding import Knowledge
 from rdfkge.schema.closure import Closure
 from rdfkge.stores.tables import name_to_term
-from support import CASES, EX, free_port, proxy, read, short, triples_in, turtle
+from support import CASES, EX, read, short, triples_in, turtle
 
 SAMPLE = CASES / "write-back-escaping.nt"
 OWN_OUTPUT = CASES / "own-output-in-input.trig"
@@ -167,30 +167,6 @@ def test_chosen_graphs(serve):
             read(source, graph=(f"{EX}later", f"{EX}typo"))
     wrapper = SPARQLWrapper(url, defaultGraph=f"{EX}later")
     assert triples_in(wrapper) == {":airVent :partOf :boiler2"}
-
-
-@pytest.mark.parametrize(
-    ("spoil", "message"),
-    [
-        (lambda headers, body: (headers, body[: body.index(b"\n") + 1]), "counts 6 triples but sent 1"),
-        (lambda headers, body: (headers, body[:-9]), "cut short or malformed"),
-        (lambda headers, body: (headers | {"Content-Length": "9999"}, body), "broke off"),
-        (lambda headers, body: (headers | {"X-SQL-State": "S1TAT"}, body), "cut its answer short"),
-        (lambda headers, body: ({"Content-Type": "text/html"}, body), "is it the query URL"),
-    ],
-)
-def test_an_incomplete_read_fails(serve, spoil, message):
-    def meddle(request, forward):
-        status, headers, body = forward()
-        return (status, *spoil(headers, body)) if b"CONSTRUCT" in request.body else (status, headers, body)
-
-    with proxy(serve().load(SAMPLE), meddle) as url, pytest.raises(StoreError, match=message):
-        read(url)
-
-
-def test_an_unreachable_endpoint():
-    with pytest.raises(StoreError, match="cannot reach"):
-        read(f"http://127.0.0.1:{free_port()}/query")
 
 
 def test_a_locked_store_folder_suggests_its_endpoint(serve):

@@ -12,7 +12,8 @@ import rdfkge
 from rdfkge import InputError, StoreError
 from rdfkge.commands.query import named_queries
 from rdfkge.prediction import predictor
-from support import CASES, EX, GRAPH, command, entailed, graph_content, proxy, rows, short, triples_in, turtle
+from servers import proxy
+from support import CASES, EX, GRAPH, command, entailed, graph_content, rows, short, triples_in, turtle
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,11 @@
 """Which kind of target a place is."""
 
+import platform
 from collections.abc import Sequence
 from pathlib import Path
 
 from rdfkge.errors import InputError
+from rdfkge.graph.hashing import digest
 from rdfkge.names import GraphNames
 from rdfkge.stores import embedded
 from rdfkge.stores.places import Place, Places, as_path, describe, is_writable_store
@@ -41,4 +43,5 @@ def open_target(
         return FileTarget(path, names)
     elif dry_run and not path.exists():
         return FileTarget(path, names)  # opening the folder would create it
-    return StagedTarget(places.store(place), names, is_first_source=is_source[0])
+    owner = digest(f"{platform.node()} {embedded_folder.resolve()}")
+    return StagedTarget(places.store(place), names, is_source[0], owner)

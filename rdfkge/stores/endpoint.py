@@ -1,21 +1,25 @@
-"""A store behind the SPARQL 1.1 Protocol and, where it has one, the Graph Store Protocol."""
+"""A store behind the SPARQL 1.1 Protocol."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import IO, Any, TypeVar
 
 import httpx
-import pyoxigraph as ox
 
-from rdfkge.errors import Refused, StoreError
-from rdfkge.graph.syntax import safe_in_sparql
-from rdfkge.stores.http import Connection, Login, parse_url, public
-from rdfkge.stores.store import Answer, Quad, Store, as_text, documents
+from rdfkge.errors import CutShort, InputError, Refused, StoreError
+from rdfkge.graph.terms import Ids, Numbering
+from rdfkge.stores import addresses, wire
+from rdfkge.stores.endpoint_writing import Writer
+from rdfkge.stores.http import Connection, Consumer, parse_url, public
+from rdfkge.stores.login import Login
+from rdfkge.stores.paging import read_whole
+from rdfkge.stores.patience import patiently, pause
+from rdfkge.stores.store import VIRTUOSO_SYSTEM_GRAPHS, Answer, Store, Triple
 
-_RDF_TYPES = "application/n-triples, text/turtle;q=0.9, application/rdf+xml;q=0.5"
-_RESULT_TYPES = "application/sparql-results+json, application/sparql-results+xml;q=0.9"
 _DATASET_PARAMETERS = ("default-graph-uri", "named-graph-uri")
-_TRIPLES_PER_INSERT = 1000  # Virtuoso refuses 1,500
-_NO_GRAPH_STORE = (httpx.codes.NOT_FOUND, httpx.codes.METHOD_NOT_ALLOWED)
+_RETRIES_OF_SHORT_ANSWERS = 3
+_Result = TypeVar("_Result")
 
 
 class Endpoint(Store):
@@ -25,84 +29,88 @@ class Endpoint(Store):
         self.graphs = [graph for name in _DATASET_PARAMETERS for graph in self.url.params.get_list(name)]
         for name in _DATASET_PARAMETERS:
             self.url = self.url.copy_remove_param(name)
-        self.name = public(self.url)
-        self.connection = connection
-        self._update_url = parse_url(update_url) if update_url else self._beside_query("update") or self.url
-        self._store_url = parse_url(store_url) if store_url else None if update_url else self._beside_query("store")
-        self._store_url_is_a_guess = not store_url
+        self.name, self.connection = public(self.url), connection
+        self.is_public_service = addresses.is_public_service(self.url)
+        given = (parse_url(url) if url else None for url in (update_url, store_url))
+        self._writer = Writer(connection, self.url, *given)
 
     @classmethod
-    def from_wrapper(cls, wrapper: Any, otherwise: Login, update_url: str | None, store_url: str | None) -> "Endpoint":
+    def from_wrapper(
+        cls, wrapper: Any, otherwise: Login, update_url: str | None, store_url: str | None, contact: str | None
+    ) -> "Endpoint":
         """With the URLs, login, headers, parameters and timeout of a `SPARQLWrapper`."""
         login = Login(wrapper.user, wrapper.passwd, None, True) if wrapper.user else otherwise
-        connection = Connection(login, wrapper.customHttpHeaders, wrapper.timeout)
+        connection = Connection(login, wrapper.customHttpHeaders, wrapper.timeout, contact)
         url = parse_url(wrapper.endpoint).copy_merge_params(wrapper.parameters)
         own_update_url = wrapper.updateEndpoint if wrapper.updateEndpoint != wrapper.endpoint else None
         return cls(str(url), connection, update_url or own_update_url, store_url)
 
-    def _beside_query(self, name: str) -> httpx.URL | None:
-        folder, _, last = self.url.path.rstrip("/").rpartition("/")
-        return self.url.copy_with(path=f"{folder}/{name}") if last == "query" else None
-
     def query(self, text: str) -> Answer:
-        accept = {"Accept": f"{_RESULT_TYPES}, {_RDF_TYPES}"}
-        with self.connection.post(self.url, data={"query": text}, headers=accept) as (media_type, body):
-            content = body.read()
-        try:
-            if "sparql-results" not in media_type and (rdf := _rdf_format(media_type)):
-                triples = ox.Store()
-                triples.load(content, rdf)
-                return triples.query("CONSTRUCT WHERE { ?s ?p ?o }")
-            if not (results := ox.QueryResultsFormat.from_media_type(media_type)):
-                raise self._not_sparql(media_type)
-            # Parsing is lazy, so go through it once here, where a cut body can be named as such.
-            ox.parse_query_results(content, results).serialize(format=ox.QueryResultsFormat.TSV)
-            return ox.parse_query_results(content, results)
-        except SyntaxError as error:
-            raise self._broken(error) from None
+        return self._ask(self.url, text, f"{wire.RESULT_TYPES}, {wire.RDF_TYPES}", wire.any_answer)
 
-    def construct(self, text: str) -> Iterator[Quad]:
-        """Stream the answer to a CONSTRUCT query."""
-        with self.connection.post(self.url, data={"query": text}, headers={"Accept": _RDF_TYPES}) as response:
-            media_type, body = response
-            if not (rdf := _rdf_format(media_type)):
-                raise self._not_sparql(media_type)
-            try:
-                yield from as_text(ox.parse(body, rdf, rename_blank_nodes=True))
-            except SyntaxError as error:
-                raise self._broken(error) from None
+    def own_query(self, text: str) -> Answer:
+        ask = partial(self._ask, addresses.without_inference(self.url), text, wire.RESULT_TYPES, wire.any_answer)
+        for failures in range(_RETRIES_OF_SHORT_ANSWERS):
+            with suppress(CutShort):
+                return ask()
+            pause(failures)
+        return ask()
+
+    @property
+    def sends_tables(self) -> bool:
+        """TSV is several times quicker than CONSTRUCT, but other stores' TSV alters literals."""
+        return (self.connection.software or "").startswith("oxigraph")
+
+    def fetch(self, selection: str, window: str, cells: Numbering, as_table: bool) -> Ids:
+        """The rows of a SELECT query for ?s ?p ?o. A CONSTRUCT may or may not drop repeats, so there must be none."""
+        form, accept = ("SELECT ?s ?p ?o", wire.TSV) if as_table else ("CONSTRUCT { ?s ?p ?o }", wire.RDF_TYPES)
+        text = f"{form} WHERE {{ {{ {selection} }} }} {window}"
+        return self._ask(addresses.without_inference(self.url), text, accept, partial(wire.numbered_triples, cells))
+
+    def matching(self, pattern: str) -> list[Triple]:
+        texts, triples = read_whole(self, pattern)
+        return [(texts[s], texts[p], texts[o]) for s, p, o in triples.tolist()]
 
     def update(self, text: str) -> None:
-        headers = {"Content-Type": "application/sparql-update"}
-        with self.connection.post(self._update_url, content=text.encode(), headers=headers) as (_, body):
-            body.read()
+        patiently(partial(self._writer.update, text))
 
-    def load(self, graph: str, triples: Iterable[str]) -> None:
-        for document in documents(triples):
-            if not self._post_to_graph_store(graph, document):
-                for part in documents(document[:-3].split(" .\n"), _TRIPLES_PER_INSERT):
-                    self.update(f"INSERT DATA {{ GRAPH {graph} {{\n{safe_in_sparql(part)}}} }}")
+    def update_once(self, text: str) -> None:
+        self._writer.update(text)
 
-    def _post_to_graph_store(self, graph: str, document: str) -> bool:
-        if self._store_url is None:
-            return False
-        url = self._store_url.copy_set_param("graph", graph[1:-1])
-        headers = {"Content-Type": "application/n-triples", "Accept": "*/*"}
+    def first_update(self, text: str, took_effect: Callable[[], bool]) -> None:
+        if self.is_public_service:
+            raise InputError(f"rdfkge never writes to {self.name}; choose a store of your own with --into")
+        self._writer.find_update_url(text, took_effect)
+
+    def load(self, graph: str, triples: Sequence[str]) -> None:
+        self._writer.load(graph, triples)
+
+    @cached_property
+    def is_virtuoso(self) -> bool:
+        """A proxy may hide its name, and another store may hold a dump of its graphs."""
+        return self.has(f"GRAPH {VIRTUOSO_SYSTEM_GRAPHS[0]} {{ ?s ?p ?o }}") and self._knows("bif:length('')")
+
+    @cached_property
+    def takes_triple_terms(self) -> bool:
+        return self._knows("<<( <a:s> <a:p> <a:o> )>>")
+
+    def _knows(self, expression: str) -> bool:
         try:
-            with self.connection.post(url, content=document.encode(), headers=headers) as (_, body):
-                body.read()
+            return self.has(f"BIND ({expression} AS ?value)")
         except Refused as refusal:
-            if not (self._store_url_is_a_guess and refusal.status in _NO_GRAPH_STORE):
+            if refusal.status not in (httpx.codes.BAD_REQUEST, httpx.codes.INTERNAL_SERVER_ERROR):
                 raise
-            self._store_url = None
-        return self._store_url is not None
+            return False
 
-    def _not_sparql(self, media_type: str) -> StoreError:
-        return StoreError(f"{self.name} answered a query with {media_type or 'no media type'}; is it the query URL?")
+    def _ask(self, url: httpx.URL, text: str, accept: str, consume: Consumer[_Result]) -> _Result:
+        def parse(media_type: str, body: IO[bytes]) -> _Result:
+            try:
+                return consume(media_type, body)
+            except (SyntaxError, UnicodeDecodeError, MemoryError) as error:
+                cause = getattr(error, "msg", error)
+                raise CutShort(f"{self.name} sent an answer that is cut short or malformed: {cause}") from None
+            except wire.NotSparql:
+                kind = media_type or "no media type"
+                raise StoreError(f"{self.name} answered a query with {kind}; is it the query URL?") from None
 
-    def _broken(self, error: SyntaxError) -> StoreError:
-        return StoreError(f"{self.name} sent an answer that is cut short or malformed: {error.msg}")
-
-
-def _rdf_format(media_type: str) -> ox.RdfFormat | None:
-    return None if media_type in ("application/json", "application/xml") else ox.RdfFormat.from_media_type(media_type)
+        return patiently(partial(self.connection.request, "POST", url, {"Accept": accept}, parse, data={"query": text}))

@@ -1,77 +1,83 @@
-"""The one HTTP transport: logins, and every way in which a response can be a failure."""
+"""The one HTTP transport: redirects, and every way in which a response can be a failure."""
 
 import io
-import os
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import contextmanager
-from typing import IO, Any
+import time
+from collections.abc import Callable, Iterator, Mapping
+from email.utils import mktime_tz, parsedate_tz
+from typing import IO, Any, TypeVar
 
 import httpx
 
-from rdfkge.errors import InputError, Refused, StoreError
+from rdfkge.errors import CutShort, InputError, Refused, StoreError, Unreachable
+from rdfkge.stores.login import NO_LOGIN, Login
 from rdfkge.version import VERSION
 
 USER_AGENT = f"rdfkge/{VERSION}"
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 1800
 """A store may say nothing for this long while it counts or copies a large graph."""
+_MAX_REDIRECTS = 5
 
-
-class Login(httpx.Auth):
-    """Bearer, Basic or Digest. A password is sent only once the server has said how it wants it."""
-
-    def __init__(self, user: str | None, password: str | None, token: str | None, unasked: bool) -> None:
-        self._user, self._password, self._token = user, password or "", token
-        self._scheme: httpx.Auth | None = None
-        self._asked = unasked
-
-    @classmethod
-    def from_environment(cls, unasked: bool) -> "Login":
-        user, password, token = (os.environ.get(f"RDFKGE_{name}") for name in ("USER", "PASSWORD", "TOKEN"))
-        if token and not (token.strip().isascii() and token.strip().isprintable()):
-            raise InputError("RDFKGE_TOKEN holds characters that an HTTP header cannot carry")
-        return cls(user, password, token and token.strip(), unasked)
-
-    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
-        if self._scheme is None and not (self._token and self._asked):
-            response = yield request
-            forbidden = response.status_code == httpx.codes.FORBIDDEN and self._asked
-            if not (response.status_code == httpx.codes.UNAUTHORIZED or forbidden) or not (self._user or self._token):
-                return
-            self._asked = True
-            if self._user and not self._token:
-                digest = "digest" in response.headers.get("WWW-Authenticate", "").lower()
-                self._scheme = (httpx.DigestAuth if digest else httpx.BasicAuth)(self._user, self._password)
-        if self._scheme:
-            yield from self._scheme.auth_flow(request)
-        else:
-            request.headers["Authorization"] = f"Bearer {self._token}"
-            yield request
+_Result = TypeVar("_Result")
+Consumer = Callable[[str, IO[bytes]], _Result]
+"""Takes the media type and the body of a successful response."""
 
 
 class Connection:
-    def __init__(self, login: Login, headers: Mapping[str, str], timeout: float | None = None) -> None:
+    def __init__(
+        self, login: Login, headers: Mapping[str, str], timeout: float | None = None, contact: str | None = None
+    ) -> None:
+        """`headers` may hold credentials, and are guarded like the login."""
+        self._login, self._headers = login, dict(headers)
         self._client = httpx.Client(
-            auth=login,
-            headers={"User-Agent": USER_AGENT, **headers},
+            headers={"User-Agent": f"{USER_AGENT} ({contact})" if contact else USER_AGENT},
             timeout=httpx.Timeout(timeout or SILENCE_SECONDS, connect=CONNECT_SECONDS),
         )
+        self.software: str | None = None
+        """The last `Server` header, in lower case. None until there has been a response."""
 
     def close(self) -> None:
         self._client.close()
 
-    @contextmanager
-    def post(self, url: httpx.URL, **request: Any) -> Iterator[tuple[str, IO[bytes]]]:
-        """Yield the media type and the body of a successful response."""
+    def request(
+        self,
+        method: str,
+        url: httpx.URL,
+        headers: Mapping[str, str],
+        consume: Consumer[_Result],
+        writes: bool = False,
+        **body: Any,
+    ) -> _Result:
+        """A redirect keeps the method, since a POST that became a GET would do nothing."""
+        at_home = True
         try:
-            with self._client.stream("POST", url, **request) as response:
-                _raise_for_failure(response)
-                media_type = response.headers.get("Content-Type", "").split(";")[0].strip()
-                yield media_type, io.BufferedReader(_Body(response.iter_bytes()), 1 << 16)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise StoreError(f"cannot reach {public(url)}: {error}") from None
+            for _ in range(_MAX_REDIRECTS):
+                login, private = (self._login, self._headers) if at_home else (NO_LOGIN, {})
+                with self._client.stream(method, url, headers=private | dict(headers), auth=login, **body) as response:
+                    self.software = response.headers.get("Server", "").lower()
+                    if not response.next_request:
+                        _raise_for_failure(response, at_home)
+                        media_type = response.headers.get("Content-Type", "").split(";")[0].strip()
+                        return consume(media_type, io.BufferedReader(_Body(response.iter_bytes()), 1 << 16))
+                onward = response.next_request.url
+                at_home &= _is_same_server(url, onward)
+                if (writes and not at_home) or (url.scheme, onward.scheme) == ("https", "http") or onward.userinfo:
+                    advice = f"it redirects to {public(onward)}; give that URL if you mean it"
+                    raise Refused(f"{public(url)} answered {response.status_code}: {advice}", response.status_code)
+                url = onward
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.UnsupportedProtocol) as error:
+            # A server that has never answered is more likely mistyped than restarting.
+            kind = StoreError if self.software is None else Unreachable
+            raise kind(f"cannot reach {public(url)}: {error}") from None
+        except httpx.TimeoutException:
+            raise CutShort(f"{public(url)} was silent for longer than the timeout") from None
         except httpx.HTTPError as error:
-            raise StoreError(f"the exchange with {public(url)} broke off: {error or type(error).__name__}") from None
+            raise BrokenOff(f"the exchange with {public(url)} broke off: {error or type(error).__name__}") from None
+        raise StoreError(f"{public(url)} redirects in a circle")
+
+
+class BrokenOff(CutShort, Unreachable):
+    """Worth repeating, and after that worth asking for less."""
 
 
 def parse_url(text: str) -> httpx.URL:
@@ -88,22 +94,37 @@ def parse_url(text: str) -> httpx.URL:
 
 def public(url: httpx.URL) -> str:
     """The URL without its parameters, where some stores take an access token."""
-    return str(url.copy_with(query=None, fragment=None))
+    return str(url.copy_with(query=None, fragment=None, userinfo=b""))
 
 
-def _raise_for_failure(response: httpx.Response) -> None:
+def _is_same_server(url: httpx.URL, onward: httpx.URL) -> bool:
+    """httpx gives a scheme's usual port as None, so this allows the step from http to https."""
+    return (url.host, url.port) == (onward.host, onward.port)
+
+
+def _raise_for_failure(response: httpx.Response, at_home: bool) -> None:
     url, status = public(response.request.url), response.status_code
-    if status == httpx.codes.PARTIAL_CONTENT or {"x-sql-state", "x-sparql-maxrows"} & set(response.headers):
-        raise StoreError(f"{url} cut its answer short, at a row cap or a time limit; raise that limit")
     if response.is_success:
+        if "deadlock" in response.headers.get("X-SQL-Message", ""):  # Virtuoso's, which comes with status 200
+            raise Unreachable(f"{url} gave up a request that met another in a deadlock")
+        if status == httpx.codes.PARTIAL_CONTENT or {"x-sql-state", "x-sparql-maxrows"} & set(response.headers):
+            raise CutShort(f"{url} cut its answer short, at a row cap or a time limit")
         return
-    if response.next_request:  # not followed: a redirected POST can turn into a GET that does nothing
-        advice = f"it redirects to {public(response.next_request.url)}, so give that URL"
-    elif status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+    if status not in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+        advice = " ".join(next(response.iter_text(), "").split())[:300] or "it gave no reason"
+    elif at_home:
         advice = "it may be read-only, or need RDFKGE_USER and RDFKGE_PASSWORD, or RDFKGE_TOKEN"
     else:
-        advice = " ".join(next(response.iter_text(), "").split())[:300] or "it gave no reason"
-    raise Refused(f"{url} answered {status} {response.reason_phrase}: {advice}", status)
+        advice = "a login does not follow a redirect to another server; give that URL if you mean it"
+    raise Refused(f"{url} answered {status} {response.reason_phrase}: {advice}", status, _retry_after(response))
+
+
+def _retry_after(response: httpx.Response) -> float:
+    """The header holds seconds or a date (RFC 9110, 10.2.3)."""
+    value = response.headers.get("Retry-After", "").strip()
+    if date := parsedate_tz(value):
+        return mktime_tz(date) - time.time()
+    return float(value) if value.isdecimal() else 0
 
 
 class _Body(io.RawIOBase):

@@ -7,19 +7,23 @@ from dataclasses import dataclass, field
 from rdfkge.errors import InputError
 from rdfkge.graph.syntax import literal, parse_literal, typed
 from rdfkge.names import RESULT_GRAPHS, GraphNames, iri
+from rdfkge.stores.claim import CLAIM
 from rdfkge.stores.store import Store
 from rdfkge.stores.target import Publication, TargetState
 
 FILLING, STAGED, PUBLISHED = "filling", "staged", "published"
+TICKET = "ticket"
 RUN = "urn:rdfkge:run:"
 
 
 @dataclass
 class Ledger:
     names: GraphNames
-    claimed: bool = False
+    is_marked: bool = False
+    """The store has been told the prefix."""
+    claims: set[str] = field(default_factory=set)
     runs: set[tuple[str, str]] = field(default_factory=set)
-    """(run, state). A run that is being published again has two states."""
+    """(run, state). Until it is published, a run goes by the name of one attempt: `RUN.TOKEN`."""
     sizes: dict[str, int] = field(default_factory=dict)
     """Triples by graph, as the store counted them."""
     counts: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -27,14 +31,16 @@ class Ledger:
 
     @classmethod
     def read(cls, store: Store, names: GraphNames) -> "Ledger":
-        return cls.parse(store.triples(names.meta), names, store.name)
+        return cls.parse(store.matching(f"GRAPH {names.meta} {{ ?s ?p ?o }}"), names, store.name)
 
     @classmethod
     def parse(cls, triples: Iterable[tuple[str, ...]], names: GraphNames, place: str) -> "Ledger":
         ledger = cls(names)
         for s, p, o in triples:
             if p == iri("kge:graphPrefix") and s == names.meta:
-                ledger.claimed = True
+                ledger.is_marked = True
+            elif p == CLAIM:
+                ledger.claims.add(o)
             elif p == iri("kge:state"):
                 ledger.runs.add((s[1:-1].removeprefix(RUN), parse_literal(o).value))
             elif p == iri("kge:counts"):
@@ -45,6 +51,10 @@ class Ledger:
                 raise not_ours(place, f"the graph {names.meta}")
         return ledger
 
+    @property
+    def is_at_rest(self) -> bool:
+        return self.is_marked and not self.claims and not self.in_state(FILLING)
+
     def in_state(self, *states: str) -> list[str]:
         return sorted({run for run, state in self.runs if state in states})
 
@@ -53,7 +63,8 @@ class Ledger:
         return cls(names, runs={(publication.run, PUBLISHED)}, counts={publication.run: publication.counts})
 
     def staging_graphs(self) -> list[str]:
-        return [self.names.staging(run, name) for run in self.in_state(FILLING) for name in RESULT_GRAPHS]
+        """In the order in which they are to be dropped."""
+        return [self.names.staging(run, name) for run in self.in_state(FILLING) for name in (TICKET, *RESULT_GRAPHS)]
 
     def published(self) -> TargetState:
         runs = self.in_state(PUBLISHED)
@@ -81,12 +92,12 @@ class Ledger:
             *(f"{graph} {iri('kge:tripleCount')} {typed(n, 'xsd:integer')}" for graph, n in self.sizes.items()),
         ]
 
-    def write(self, store: Store) -> None:
-        """In one operation, since some stores keep the first half of a request whose second half fails."""
-        old = f"GRAPH {self.names.meta} {{ ?s ?p ?o }}"
-        new = f"GRAPH {self.names.meta} {{ {' . '.join(self.triples())} }}"
-        store.update(f"DELETE {{ {old} }} INSERT {{ {new} }} WHERE {{ {{ {old} }} UNION {{ }} }}")
-        self.claimed = True
+    def write(self, store: Store, claim: str) -> None:
+        """If the claim stands. In one operation, since some stores keep the first half of a request that fails."""
+        meta = f"GRAPH {self.names.meta}"
+        old = f"{meta} {{ {claim} {CLAIM} ?held . ?s ?p ?o }} FILTER (?p NOT IN ({CLAIM}, {iri('kge:graphPrefix')}))"
+        new = " . ".join(self.triples())
+        store.update(f"DELETE {{ {meta} {{ ?s ?p ?o }} }} INSERT {{ {meta} {{ {new} }} }} WHERE {{ {old} }}")
 
 
 def not_ours(place: str, content: str) -> InputError:

@@ -1,6 +1,6 @@
 """A `pyoxigraph.Store`, or the folder of one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -43,7 +43,7 @@ class OxigraphStore(LocalStore):
     def update(self, text: str) -> None:
         self.store.update(text)
 
-    def load(self, graph: str, triples: Iterable[str]) -> None:
+    def load(self, graph: str, triples: Sequence[str]) -> None:
         for document in documents(f"{triple} {graph}" for triple in triples):
             # `Store.load` would rename the blank nodes.
             self.store.extend(ox.parse(document, ox.RdfFormat.N_QUADS))

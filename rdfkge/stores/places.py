@@ -60,9 +60,15 @@ class Places:
     A token is sent unasked to one host only: the first among `main` that is an endpoint.
     """
 
-    def __init__(self, main: Sequence[Place], update_url: str | None = None, store_url: str | None = None) -> None:
+    def __init__(
+        self,
+        main: Sequence[Place],
+        update_url: str | None = None,
+        store_url: str | None = None,
+        contact: str | None = None,
+    ) -> None:
         self._trusted_host = next((urlsplit(name).netloc for name in map(describe, main) if is_url(name)), None)
-        self._write_urls = update_url, store_url
+        self._write_urls, self._contact = (update_url, store_url), contact
         self._stores: dict[str | int, Store] = {}
         self._endpoints: list[Endpoint] = []
 
@@ -98,13 +104,14 @@ class Places:
                 "an rdflib Graph or Dataset, a pyoxigraph Store or a SPARQLWrapper"
             )
         from rdfkge.stores.endpoint import Endpoint
-        from rdfkge.stores.http import Connection, Login
+        from rdfkge.stores.http import Connection
+        from rdfkge.stores.login import Login
 
         login = Login.from_environment(unasked=urlsplit(describe(place)).netloc == self._trusted_host)
         if is_url(place):
-            self._endpoints.append(Endpoint(place, Connection(login, {}), *self._write_urls))
+            self._endpoints.append(Endpoint(place, Connection(login, {}, contact=self._contact), *self._write_urls))
         else:
-            self._endpoints.append(Endpoint.from_wrapper(place, login, *self._write_urls))
+            self._endpoints.append(Endpoint.from_wrapper(place, login, *self._write_urls, self._contact))
         return self._endpoints[-1]
 
 

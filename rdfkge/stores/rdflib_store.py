@@ -1,6 +1,6 @@
 """An `rdflib.Graph` or `Dataset`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import pyoxigraph as ox
@@ -29,7 +29,11 @@ class RdflibStore(LocalStore):
     def update(self, text: str) -> None:
         self.graph.update(text)
 
-    def load(self, graph: str, triples: Iterable[str]) -> None:
+    @property
+    def takes_triple_terms(self) -> bool:
+        return False
+
+    def load(self, graph: str, triples: Sequence[str]) -> None:
         add_triples(rdflib.Graph(self.graph.store, rdflib.URIRef(graph[1:-1])), triples)
 
     def quads(self) -> Iterator[Quad]:

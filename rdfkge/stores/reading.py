@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rdfkge.errors import InputError, StoreError
+from rdfkge.errors import InputError
 from rdfkge.graph.source import Source, unresolved_imports
 from rdfkge.graph.syntax import graph_names, parse_iri
 from rdfkge.graph.terms import BLANK, IRI, Ids, Terms
@@ -15,7 +15,7 @@ from rdfkge.graph.triples import NO_TRIPLES, distinct, from_columns
 from rdfkge.names import is_built_in
 from rdfkge.settings import Reading
 from rdfkge.stores import rdf_files, tables
-from rdfkge.stores.endpoint_reading import recorded_outputs, source_pattern
+from rdfkge.stores.endpoint_reading import in_graphs, outputs_in, recorded_outputs, source_pattern
 from rdfkge.stores.places import Place, Places, as_path, describe, holds_a_store
 from rdfkge.stores.store import DEFAULT_GRAPH, LocalStore, Quad, Store, as_text
 
@@ -138,18 +138,19 @@ class Reader:
 
     def _read_endpoint(self, store: Store, chosen: Sequence[str]) -> Ids:
         from rdfkge.stores.endpoint import Endpoint  # httpx is slow to import, and files do not need it
+        from rdfkge.stores.paging import read_whole
 
         assert isinstance(store, Endpoint)
+        if store.is_public_service:
+            raise InputError(f"{store.name} is a public service, too large to read; cut a part with `rdfkge subset`")
         graphs = chosen or [parse_iri(graph, "the graph") for graph in store.graphs]
-        pattern = source_pattern(store, self._names, graphs)
-        self._found.update(
-            g for g in chosen if store.count(f"{{ SELECT * {{ {pattern} FILTER (?g = {g}) }} LIMIT 1 }}")
-        )
-        expected = store.count(f"SELECT DISTINCT ?s ?p ?o WHERE {{ {pattern} }}")
-        triples = distinct(self._encode(store.construct(f"CONSTRUCT {{ ?s ?p ?o }} WHERE {{ {pattern} }}"))[:, :3])
-        if len(triples) != expected:
-            raise StoreError(
-                f"incomplete read: {store.name} counts {expected:,} triples but sent {len(triples):,}. "
-                "It caps its answers, or changed during the read; raise the cap, or read a dump instead"
-            )
-        return triples
+        outputs, outputs_before = outputs_in(store), None
+        while outputs != outputs_before:  # another job may begin to publish during the read
+            ours = [self._names, *outputs]
+            wanted = [graph for graph in graphs if not any(output.covers(graph) for output in ours)]
+            if graphs and not wanted:
+                return NO_TRIPLES
+            texts, triples = read_whole(store, in_graphs(wanted) or source_pattern(store, self._names, outputs))
+            outputs, outputs_before = outputs_in(store), outputs
+        self._found.update(graph for graph in wanted if store.has(in_graphs([graph])))
+        return np.fromiter(map(self.terms.__getitem__, texts), np.int32)[triples]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rdfkge.errors import InputError
+from rdfkge.files import require_writable
 from rdfkge.graph.source import Source
 from rdfkge.graph.terms import Mask
 from rdfkge.names import RESULT_GRAPHS, GraphNames
@@ -59,6 +60,9 @@ class FileTarget(Target):
         self._reviews = [" ".join(quad) for quad in kept[reviews]]
         ledger = Ledger.parse((quad[:3] for quad in kept[names.meta]), names, self.name)
         return ledger.verified(sizes.__getitem__, self.name)
+
+    def check_access(self) -> None:
+        require_writable(self._path)
 
     def publish(self, publication: Publication, source: Source) -> None:
         self.prepare(dry_run=False)  # learning took a while, and the file may have been edited meanwhile

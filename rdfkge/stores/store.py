@@ -1,18 +1,27 @@
 """What the rest of the package asks of a place that holds named graphs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 import pyoxigraph as ox
 
+from rdfkge.errors import CutShort, StoreError
 from rdfkge.graph.syntax import term_text
 from rdfkge.names import SPARQL_PREFIXES
 
 Answer = ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples
+Triple = tuple[str, str, str]
 Quad = tuple[str, str, str, str]
 """Terms as N-Triples text; the last is DEFAULT_GRAPH or a graph's name."""
 DEFAULT_GRAPH = str(ox.DefaultGraph())
+VIRTUOSO_SYSTEM_GRAPHS = [
+    "<http://www.openlinksw.com/schemas/virtrdf#>",
+    "<http://www.w3.org/ns/ldp#>",
+    "<http://localuriqaserver/sparql>",
+    "<urn:core:services:sparql>",
+    "<urn:activitystreams-owl:map>",
+]
 
 
 class Store(ABC):
@@ -23,24 +32,53 @@ class Store(ABC):
     def query(self, text: str) -> Answer: ...
 
     @abstractmethod
-    def update(self, text: str) -> None: ...
+    def update(self, text: str) -> None:
+        """It must be harmless to repeat."""
 
     @abstractmethod
-    def load(self, graph: str, triples: Iterable[str]) -> None:
-        """Add triples, each given as `s p o`."""
+    def load(self, graph: str, triples: Sequence[str]) -> None:
+        """Add triples, each given as `s p o`. The first call is for an empty graph."""
+
+    def own_query(self, text: str) -> Answer:
+        """A SELECT query about what is stored, without what the store infers."""
+        return self.query(text)
+
+    def update_once(self, text: str) -> None:
+        self.update(text)
+
+    def first_update(self, text: str, took_effect: Callable[[], bool]) -> None:
+        """Any writing starts with this, which shows whether and where the store takes updates."""
+        self.update(text)
+        if not took_effect():
+            raise StoreError(f"{self.name} accepted an update but does not show it")
+
+    @property
+    def is_virtuoso(self) -> bool:
+        return False
+
+    @property
+    def takes_triple_terms(self) -> bool:
+        return True
 
     def rows(self, query: str) -> list[tuple[str, ...]]:
-        """The answer to one of our own SELECT queries, as N-Triples text."""
-        answer = self.query(SPARQL_PREFIXES + query)
-        assert isinstance(answer, ox.QuerySolutions)
+        """The short answer to one of our own SELECT queries, as N-Triples text."""
+        answer = self.own_query(SPARQL_PREFIXES + query)
+        if not isinstance(answer, ox.QuerySolutions):
+            raise StoreError(f"{self.name} did not answer a SELECT query with a table; is it the query URL?")
         return [tuple(map(term_text, solution)) for solution in answer]
 
-    def triples(self, graph: str) -> list[tuple[str, ...]]:
-        return self.rows(f"SELECT ?s ?p ?o WHERE {{ GRAPH {graph} {{ ?s ?p ?o }} }}")
+    def matching(self, pattern: str) -> list[Triple]:
+        """Every distinct ?s ?p ?o of a pattern that uses no prefixes."""
+        return [(s, p, o) for s, p, o in self.rows(f"SELECT DISTINCT ?s ?p ?o WHERE {{ {pattern} }}")]
 
     def count(self, pattern: str) -> int:
-        ((number,),) = self.rows(f"SELECT (COUNT(*) AS ?n) WHERE {{ {pattern} }}")
-        return int(number.split('"')[1])
+        match self.rows(f"SELECT (COUNT(*) AS ?n) WHERE {{ {pattern} }}"):
+            case [(number,)] if number.startswith('"') and number.split('"')[1].isdecimal():
+                return int(number.split('"')[1])
+        raise CutShort(f"{self.name} answered a COUNT without a number, as some stores do at a time limit")
+
+    def has(self, pattern: str) -> bool:
+        return bool(self.count(f"{{ SELECT (1 AS ?one) WHERE {{ {pattern} }} LIMIT 1 }}"))
 
     def size(self, graph: str) -> int:
         return self.count(f"GRAPH {graph} {{ ?s ?p ?o }}")
@@ -58,8 +96,16 @@ def as_text(quads: Iterable[ox.Quad]) -> Iterator[Quad]:
         yield str(quad.subject), str(quad.predicate), term_text(quad.object), str(quad.graph_name)
 
 
-def documents(statements: Iterable[str], size: int = 50_000) -> Iterator[str]:
-    """N-Triples or N-Quads documents of at most `size` statements."""
+def batches(statements: Iterable[str], size: int = 50_000) -> Iterator[list[str]]:
     remaining = iter(statements)
     while batch := list(islice(remaining, size)):
-        yield " .\n".join(batch) + " .\n"
+        yield batch
+
+
+def document(statements: Sequence[str]) -> str:
+    """N-Triples or N-Quads."""
+    return " .\n".join(statements) + " .\n"
+
+
+def documents(statements: Iterable[str]) -> Iterator[str]:
+    return map(document, batches(statements))

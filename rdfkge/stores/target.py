@@ -1,12 +1,15 @@
 """What `sync` asks of the place that it publishes to."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from rdfkge.graph import literals
 from rdfkge.graph.source import Source
 from rdfkge.graph.terms import BLANK, Mask
+
+_EXTREME_NUMBER = re.compile(r'"([+-]?0*[1-9]\d{18}[\d.]*|NaN)"\^\^<http://www\.w3\.org/2001/XMLSchema#')
 
 
 @dataclass(frozen=True)
@@ -37,27 +40,36 @@ class Target(ABC):
     @abstractmethod
     def publish(self, publication: Publication, source: Source) -> None: ...
 
+    def check_access(self) -> None:  # noqa: B027
+        """Before any learning: fail if the results could not be written."""
+
     def writable_terms(self, source: Source) -> Mask:
-        """All but the blank nodes that would not keep their identity here."""
+        """All but the terms that would not keep their identity here."""
         return source.terms.kinds() != BLANK
+
+    def blank_identity(self, source: Source) -> str:
+        """Changes when the blank nodes that results may mention are replaced by others."""
+        return ""
 
 
 class Tally:
     """Counts triples as they pass. Stores may merge literals of equal value, so it gives a range."""
 
     def __init__(self) -> None:
-        self.most = self._typed = 0
-        self._values: set[object] = set()
+        self.most = 0
+        self._typed: list[str] = []
 
     @property
     def fewest(self) -> int:
-        return self.most - self._typed + len(self._values)
+        parts = (triple.split(" ", 2) for triple in self._typed)
+        values = {(s, p, literals.magnitude(o) or literals.value(o)) for s, p, o in parts}
+        return self.most - len(self._typed) + len(values)
 
-    def counting(self, triples: Iterable[str]) -> Iterator[str]:
-        for triple in triples:
-            self.most += 1
-            if '"^^<' in triple:
-                s, p, o = triple.split(" ", 2)
-                self._typed += 1
-                self._values.add((s, p, literals.value(o)))
-            yield triple
+    def counted(self, triples: list[str]) -> list[str]:
+        self.most += len(triples)
+        self._typed += [triple for triple in triples if '"^^<' in triple]
+        return triples
+
+
+def is_extreme_number(term: str) -> bool:
+    return bool(_EXTREME_NUMBER.match(term))
