@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rdfkge.commands.rules import rules
     from rdfkge.commands.sync import sync
     from rdfkge.commands.train import train
+    from rdfkge.commands.watch import watch
 
 __version__ = VERSION
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "rules",
     "sync",
     "train",
+    "watch",
 ]
 
 

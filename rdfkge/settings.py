@@ -146,8 +146,8 @@ def refuse_unknown(names: Iterable[str], known: Iterable[str], what: str) -> Non
             raise InputError(f"unknown {what} {name!r}; {hint}")
 
 
-def parse_duration(duration: str | float) -> float:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(s|m|min|h|)", str(duration).strip().lower())
+def parse_duration(duration: str | float, option: str = "time") -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(s|m|min|h|d|)", str(duration).strip().lower())
     if not match or not float(match[1]):
-        raise InputError(f"--time must be a duration such as 90s, 10m or 2h, not {duration!r}")
-    return float(match[1]) * {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}[match[2]]
+        raise InputError(f"--{option} must be a duration such as 90s, 10m or 2h, not {duration!r}")
+    return float(match[1]) * {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}[match[2]]

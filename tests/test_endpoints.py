@@ -58,7 +58,15 @@ def test_predictions_are_published_and_the_named_queries_find_them(server, towns
     assert float(rows("top")[0][0]) == best.confidence
     assert best.reason in [row[4] for row in rows("why", values={"entity": best.labels[0]})]
     assert rows("about", values={"entity": best.triple[0]}) and rows("evidence", values={"entity": best.labels[0]})
-    for name in named_queries().keys() - {"facts", "evidence", "rules", "violations", "suspects", "refused", "changes"}:
+    for name in named_queries().keys() - {
+        "facts",
+        "evidence",
+        "rules",
+        "violations",
+        "suspects",
+        "refused",
+        "confirmed",
+    }:
         assert rows(name), name
     assert rows("violations") == rows("refused") == rows("suspects") == []
     assert rdfkge.sync(server.url, predictor="rules", predicate=f"{EX}speaks").source_triples == result.source_triples

@@ -112,7 +112,7 @@ def test_any_name_becomes_a_valid_iri_that_gives_it_back(name):
         ("x.csv", b"a,b,c,d\n", "x.csv, line 1: .* a header must name those three"),
         ("x.csv", b"a,b,http://two words\n", "x.csv, line 1: .* is not an IRI"),
         ("x.csv", "é,b,c".encode("cp1252"), "x.csv is not UTF-8"),
-        ("x.ttl", '<a:a> <a:b> "é" .'.encode("cp1252"), "x.ttl is not UTF-8"),
+        ("x.ttl", '<a:a> <a:b> "é" .'.encode("cp1252"), "x.ttl is not valid Turtle.*line 1.*save it as UTF-8"),
         ("x.nt.gz", gzip.compress(b"<a:a> <a:b> <a:c> .\n" * 99, mtime=0)[:-9], "cannot read x.nt.gz"),
         ("x.nt.xz", b"plain text, and long enough", "cannot read x.nt.xz"),
         ("x.tsv", b'a\tb\t"\\q"@en\n', "x.tsv, line 1: .* is not a valid literal"),

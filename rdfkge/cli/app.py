@@ -32,7 +32,7 @@ def _print_version(asked: bool) -> None:
 
 
 def _keywords(context: Context) -> dict[str, Any]:
-    return {name: value for name, value in context.params.items() if name not in ("sources", "json")}
+    return {name: value for name, value in context.params.items() if name not in ("sources", "json", "watch")}
 
 
 @app.callback()
@@ -94,15 +94,20 @@ def sync(
     lenient: shared.Lenient = False,
     fetch_imports: shared.FetchImports = False,
     workdir: shared.Workdir = DEFAULT_WORKDIR,
+    relearn: Annotated[bool, flag("--relearn", "Learn in full, even if little has changed.")] = False,
+    watch: Annotated[str | None, option("Keep syncing, with this pause, such as 10m.", "INTERVAL")] = None,
     dry_run: Annotated[bool, flag("--dry-run", "Do the work, but write nothing.")] = False,
     json: shared.Json = False,
 ) -> None:
     """Reason, learn, and publish the results as named graphs."""
-    result = rdfkge.sync(*sources, **_keywords(context))
-    if json:
-        summaries.print_json(result)
-    else:
-        summaries.print_sync(result, dry_run)
+    keywords = _keywords(context)
+    results = rdfkge.watch(*sources, interval=watch, **keywords) if watch else [rdfkge.sync(*sources, **keywords)]
+    for number, result in enumerate(results):
+        if json:
+            summaries.print_json(result)
+        elif result.changed or not number:
+            summaries.print_sync(result, dry_run)
+        sys.stdout.flush()
 
 
 @app.command()
@@ -112,7 +117,7 @@ def query(
         Argument(
             metavar="QUERY",
             help="SPARQL text, a file, or a name: top, about, facts, why, evidence, rules, counts, provenance, "
-            "violations, suspects, refused.",
+            "violations, suspects, refused, confirmed.",
         ),
     ],
     store: Annotated[str | None, option("What to query (default: the last sync's target).", "TARGET")] = None,

@@ -20,13 +20,15 @@ Sources = Annotated[
     list[str],
     Argument(
         metavar="SOURCE",
-        help="RDF files, .tsv or .csv tables, Oxigraph store folders, or SPARQL endpoint URLs.",
+        help="RDF files, .tsv or .csv tables, folders of them, Oxigraph store folders, or SPARQL endpoint URLs.",
     ),
 ]
 Ontology = Annotated[list[str] | None, option("An ontology or shapes to read as well. Repeatable.", "FILE")]
 Rules = Annotated[list[str] | None, option("Hard or soft rules of your own, or a miner's output. Repeatable.", "FILE")]
 Graph = Annotated[list[str] | None, option("Read only this named graph. Repeatable.", "IRI")]
-Base = Annotated[str | None, option(f"Namespace of a table's entities (default {DEFAULT_BASE}).", "IRI")]
+Base = Annotated[
+    str | None, option(f"Namespace of relative IRIs, and of a table's entities (default {DEFAULT_BASE}).", "IRI")
+]
 PredicateBase = Annotated[
     str | None,
     option(f"Namespace of a table's predicates (default --base, or {DEFAULT_PREDICATE_BASE}).", "IRI"),
@@ -34,7 +36,7 @@ PredicateBase = Annotated[
 GraphPrefix = Annotated[
     str | None, option(f"How the published graphs' names start (default {DEFAULT_GRAPH_PREFIX}).", "IRI")
 ]
-Lenient = Annotated[bool, flag("--lenient", "Skip and report bad lines in N-Triples and N-Quads.")]
+Lenient = Annotated[bool, flag("--lenient", "Skip and report bad lines in N-Triples, N-Quads and tables.")]
 FetchImports = Annotated[bool, flag("--fetch-imports", "Fetch what owl:imports names, over HTTP.")]
 
 Predictor = Annotated[str | None, option("fused (the default: both), embedding or rules.", "NAME")]

@@ -37,13 +37,20 @@ def print_sync(result: "SyncResult", dry_run: bool) -> None:
     else:
         done = "Dry run: nothing was written to" if dry_run else "Published to"
         print(f"{done} {result.target} ({sum(result.seconds.values()):.1f} s).")
-    print(f"  {result.source_triples:>9,} source triples")
+    skipped = f" (and {result.skipped_lines:,} bad lines, skipped)" * bool(result.skipped_lines)
+    print(f"  {result.source_triples:>9,} source triples{skipped}")
     print(f"  {result.entailed:>9,} entailed{_omitted(result.omitted)}")
     print(f"  {result.predicted:>9,} predicted" + f", by {result.rules:,} rules" * bool(result.rules))
     print(f"  {result.refused:>9,} refused by the ontology")
     print(f"  {result.violations:>9,} violations in the source")
     if result.suspects:
         print(f"  {result.suspects:>9,} suspect source facts; `rdfkge query suspects` lists them")
+    if changes := result.changes:
+        print(f"Since the last run, whose model was {'updated' if result.incremental else 'replaced'}:")
+        print(f"  source triples  {changes.added:,} added, {changes.removed:,} removed")
+        print(f"  entailed        {changes.entailed_new:,} new, {changes.entailed_withdrawn:,} withdrawn")
+        facts = f"{changes.confirmed:,} now facts" + " (`rdfkge query confirmed`)" * bool(changes.confirmed)
+        print(f"  predicted       {changes.predicted_new:,} new, {changes.predicted_withdrawn:,} withdrawn, {facts}")
     if not result.asserted:
         print(
             "This store shows all graphs in its default graph, where a guess would pass for a fact. So predictions\n"
@@ -175,7 +182,7 @@ def _proof_tree(proof: "list[ProofStep]") -> Iterator[str]:
 
 
 def _omitted(count: int) -> str:
-    return f" (and {count:,} about blank nodes, omitted)" if count else ""
+    return f" (and {count:,} that cannot be written there, omitted)" if count else ""
 
 
 def _print_findings(findings: "list[Finding]", total: int, title: str) -> None:

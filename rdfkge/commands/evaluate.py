@@ -75,7 +75,7 @@ def evaluate(
         reader.require_chosen_graphs()
         ontology = reader.read_ontologies(parts[0])
         whole, seen = (
-            Source(reader.terms, distinct(np.concatenate([*chosen, ontology])), NO_TRIPLES, reader.prefixes)
+            Source(reader.terms, distinct(np.concatenate([*chosen, ontology])), NO_TRIPLES, reader.parsing.prefixes)
             for chosen in (parts[:3], parts[:1])
         )
         given = read_given_rules(whole, reading)

@@ -8,9 +8,9 @@ from rdfkge.errors import InputError, Refused, StoreError
 from rdfkge.graph.syntax import graph_names, literal, parse_iri, safe_in_sparql
 from rdfkge.names import DEFAULT_GRAPH_PREFIX, PREFIXES
 from rdfkge.settings import DEFAULT_WORKDIR, FilePath, refuse_unknown
+from rdfkge.stores.file_streams import open_text
 from rdfkge.stores.oxigraph import OxigraphStore
 from rdfkge.stores.places import Place, Places, as_path, holds_a_store
-from rdfkge.stores.rdf_files import open_text
 from rdfkge.stores.store import Answer, Store
 from rdfkge.workdir.job import Workdir
 

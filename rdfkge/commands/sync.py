@@ -18,11 +18,13 @@ def sync(
     update_url: str | None = None,
     store_url: str | None = None,
     assert_predictions: bool = False,
+    relearn: bool = False,
     dry_run: bool = False,
     **options: Any,
 ) -> SyncResult:
     """Read the sources, reason, learn, and publish entailments and predictions as named graphs.
 
+    After a small change to the source it updates the last model, unless told to `relearn`.
     `options` are the fields of `Reading`, `Learning` and `Predicting` in `rdfkge.settings`.
     Raises InputError for bad input, and StoreError if a store fails.
     """
@@ -36,6 +38,7 @@ def sync(
         predicting,
         Workdir(workdir),
         assert_predictions,
+        relearn,
         dry_run,
     )
     job.workdir.require_job(job.source_names)
@@ -51,6 +54,10 @@ def sync(
                 last_target = describe(place) if can_reopen else None
                 embedded = last_target == describe(job.workdir.store)
                 job.workdir.finish(
-                    job.identify(source), target=last_target, embedded=embedded, graph_prefix=names.prefix
+                    job.identify(source),
+                    target=last_target,
+                    unpublished=False,
+                    embedded=embedded,
+                    graph_prefix=names.prefix,
                 )
     return result

@@ -8,6 +8,7 @@ from rdfkge.files import file_digest
 from rdfkge.graph.hashing import digest
 from rdfkge.prediction.hiding import Knowledge
 from rdfkge.prediction.learning import Learner
+from rdfkge.prediction.predictor import Trained
 from rdfkge.prediction.results import Findings
 from rdfkge.progress import Stopwatch
 from rdfkge.schema.closure import Closure
@@ -58,7 +59,7 @@ def train(*sources: Place, workdir: FilePath = DEFAULT_WORKDIR, merge: bool = Fa
         embeds = learning.predictor != "rules"
         list(learner.rehearsals(most=int(embeds)))
         learned = learner.on_everything()
-        model = SavedModel.of(learning.model, learned, knowledge)
+        model = SavedModel.of(learning.model, Trained(learned, learner.epochs, learner.held_out), knowledge)
         why = "Too few facts can be held out" if embeds else "No embedding was trained"
         note = None if learner.held_out else f"{why}, so there is nothing to evaluate on."
         save_run(home.runs / run, model, Findings(held_out=learner.held_out, note=note))

@@ -20,6 +20,10 @@ class Embedding:
     entities: Tensor
     roles: Tensor
     """Only the forward ones, unless the model is reciprocal."""
+    squares: tuple[Tensor, Tensor] | None = None
+    """After training, for each table by row: the mean sum of squared gradients, from which training can go on."""
+    dimension: int | None = None
+    """After training."""
 
     @classmethod
     def untrained(

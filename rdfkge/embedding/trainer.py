@@ -3,8 +3,10 @@
 import json
 import math
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +37,8 @@ _MIN_GAIN = 0.001
 _MINING_SHARE = 0.25
 """Of the time, at most, for the rules that guidance needs."""
 _NEWEST_WEIGHT = 0.3
+_STEADINESS = float(__import__("os").environ.get("STEADY", 8))
+"""Trained weights are an average over many epochs. Their sums of squares count this often, to keep them as calm."""
 _MAX_QUEUED_STEPS = 64
 """On a GPU. The deadline is missed by at most these."""
 
@@ -49,6 +53,8 @@ class Plan:
     epochs: int = MAX_EPOCHS
     seconds: float | None = None
     checkpoint: Path | None = None
+    start: Embedding | None = None
+    """A trained one to go on from. Its rows whose `squares` are 0 start afresh."""
 
 
 @dataclass
@@ -74,6 +80,8 @@ def train(background: Background, learning: Learning, plan: Plan) -> tuple[Embed
     live = Embedding.untrained(model, links.vocabulary.sizes, recipe.dimension, learning.seed, device)
     guidance = guidance_for(learning.guidance, background, live, started + (deadline - started) * _MINING_SHARE)
     stepper = Stepper(live, links, recipe, guidance, learning.seed)
+    if plan.start:
+        _take_over(plan.start, live, stepper.squares)
     steps_per_epoch, patience = stepper.batches.per_epoch, recipe.patience * recipe.epochs_per_check
     # The running average of the epochs' weights is steadier, and better, than the latest weights.
     average = live.clone()
@@ -87,7 +95,8 @@ def train(background: Background, learning: Learning, plan: Plan) -> tuple[Embed
     def epochs_left() -> int:
         return min(plan.epochs, course.last_gain_epoch + patience if validate else plan.epochs) - course.epochs
 
-    with workers() as pool, progress(plan.title) as show:
+    save = partial(_save, plan.checkpoint, state, recipe, course)
+    with _on_interrupt(save), workers() as pool, progress(plan.title) as show:
         while epochs_left() > 0 and not out_of_time:
             if course.steps and not course.steps % steps_per_epoch:
                 stepper.revise(course.epochs)
@@ -109,7 +118,7 @@ def train(background: Background, learning: Learning, plan: Plan) -> tuple[Embed
                 if out_of_time or not course.epochs % recipe.epochs_per_check or not epochs_left():
                     _check(course, course.epochs / recipe.epochs_per_check, live, average, best, validate)
             if plan.checkpoint and checkpoint_due:
-                _save(plan.checkpoint, state, recipe, course)
+                save()
                 last_saved = time.monotonic()
             expected = (
                 max(epochs_left(), min(plan.epochs, max(usual_epochs, 1.3 * course.last_gain_epoch)) - course.epochs)
@@ -119,8 +128,28 @@ def train(background: Background, learning: Learning, plan: Plan) -> tuple[Embed
             quality = f", validation MRR {course.best_mrr:.3f}" if course.best_mrr >= 0 else ""
             show(max(0, min(expected * pace, deadline - now)), f"epoch {course.epochs + 1}{quality}")
     if plan.checkpoint and course.epochs > epochs_before and course.seconds_in_steps > CHECKPOINT_SECONDS / 4:
-        _save(plan.checkpoint, state, recipe, course)
-    return best, course
+        save()
+    sums = [table.mean(dim=1).cpu() for table in stepper.squares.tables]
+    for own, inherited in zip(sums, (plan.start and plan.start.squares) or (), strict=False):
+        own.sub_((_STEADINESS - 1) * inherited)
+    return replace(best, squares=(sums[0], sums[1]), dimension=recipe.dimension), course
+
+
+def _take_over(start: Embedding, live: Embedding, squares: Embedding) -> None:
+    assert start.squares
+    for table, own_squares, weights, sums in zip(live.tables, squares.tables, start.tables, start.squares, strict=True):
+        sums = sums.to(table.device)[:, None]
+        table.copy_(torch.where(sums > 0, weights.to(table.device), table))
+        own_squares.copy_(_STEADINESS * sums)
+
+
+@contextmanager
+def _on_interrupt(save: Callable[[], None]) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        save()
+        raise
 
 
 def _validator(links: Links, validation: Ids | None, most: int) -> Callable[[Embedding], float] | None:
@@ -159,8 +188,10 @@ def _named_tables(state: Sequence[Embedding]) -> dict[str, torch.Tensor]:
     return {str(number): table for number, table in enumerate(table for part in state for table in part.tables)}
 
 
-def _save(path: Path, state: Sequence[Embedding], recipe: Recipe, course: Course) -> None:
-    with replacing(path) as draft:
+def _save(path: Path | None, state: Sequence[Embedding], recipe: Recipe, course: Course) -> None:
+    if path is None:
+        return
+    with replacing(path, SafetensorError) as draft:
         save_file(_named_tables(state), draft, {"recipe": repr(recipe), "course": json.dumps(asdict(course))})
 
 

@@ -19,6 +19,7 @@ class Source:
     """Blank nodes that keep their identity if written back to the first source."""
     prefixes: Mapping[str, str] = field(default_factory=dict)
     """The namespaces that its files declare. Where two differ, the earlier file counts."""
+    skipped_lines: int = 0
 
     @property
     def hashes(self) -> hashing.Hashes:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 
+from rdfkge.graph.terms import Ids
 from rdfkge.logic.rule import Rule
 from rdfkge.mining.amie import mine_amie
 from rdfkge.mining.constant_rules import mine_constant_rules
@@ -15,6 +16,7 @@ from rdfkge.mining.rule_set import RuleSet
 from rdfkge.settings import Thresholds
 
 _WORK_PER_EDGE, _MIN_WORK = 2000, 30_000_000
+_SHARE_FOR_NEW_PATHS = 0.2
 
 
 def mine(
@@ -25,6 +27,7 @@ def mine(
     seconds: float = math.inf,
     use_all_time: bool = False,
     thresholds: Thresholds | None = None,
+    known_paths: Ids | None = None,
 ) -> RuleSet:
     """`given` are soft rules that the graph can compile. Unless it is to `use_all_time`, a seed gives one result."""
     deadline, others = time.monotonic() + seconds, recounted(graph, given)
@@ -37,9 +40,9 @@ def mine(
         return RuleSet(graph, others=others)
     constants = mine_constant_rules(graph)
     work = math.inf if use_all_time else max(_MIN_WORK, _WORK_PER_EDGE * len(graph.known.others))
-    return RuleSet(
-        graph, mine_path_rules(graph, work, max(seconds / 4, deadline - time.monotonic()), seed), constants, others
-    )
+    work *= 1 if known_paths is None else _SHARE_FOR_NEW_PATHS
+    paths = mine_path_rules(graph, work, max(seconds / 4, deadline - time.monotonic()), seed, known_paths)
+    return RuleSet(graph, paths, constants, others)
 
 
 def _is_plain_path(rule: Rule) -> bool:

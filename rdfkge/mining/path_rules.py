@@ -52,13 +52,24 @@ _MIN_STARTS = 10
 _PATHS_AT_ONCE = 512
 
 
-def mine_path_rules(graph: RuleGraph, work: float, seconds: float, seed: int) -> np.ndarray:
-    """Until `work` edges have been visited, the time is up, or hardly any new paths turn up."""
+def mine_path_rules(
+    graph: RuleGraph, work: float, seconds: float, seed: int, known_paths: Ids | None = None
+) -> np.ndarray:
+    """Until `work` edges have been visited, the time is up, or hardly any new paths turn up.
+
+    `known_paths`, those of an earlier run, are counted first and beside that.
+    """
     known, finder = graph.known, PathFinder(graph)
     longest = MAX_LENGTH if known.degrees.mean() < _SPARSE_DEGREE else EXACT_LENGTH
     # Small relations get more than their share of the samples.
     weights = np.cumsum(graph.is_head[known.roles] / np.sqrt(known.role_sizes[known.roles]))
     length, counted, rules = 2, np.empty(0, np.uint64), [np.empty(0, PATH_RULE)]
+
+    if known_paths is not None and len(known_paths):
+        paths = distinct_paths(_from_better_end(graph, known_paths))[0]
+        batches = [paths[part] for part in slices(len(paths), _PATHS_AT_ONCE)]
+        rules += [found for found, _ in side_by_side(partial(_count, graph, deadline=math.inf), batches)]
+        counted = path_keys(paths)
 
     pair_count = int(min(_PAIRS_PER_ROUND, 4 * len(weights), work / _WORK_PER_PAIR))
 

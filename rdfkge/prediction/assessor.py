@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from rdfkge.graph.terms import Floats, Ids, Mask
-from rdfkge.graph.triples import among, positions
+from rdfkge.graph.triples import among, from_columns, positions
 from rdfkge.prediction.calibration import Calibration
-from rdfkge.prediction.candidates import propose_missing
-from rdfkge.prediction.completeness import Completeness
+from rdfkge.prediction.candidates import Focus, propose_missing
+from rdfkge.prediction.completeness import Completeness, completeness_at
 from rdfkge.prediction.evidence import Embedded, Evidence
 from rdfkge.prediction.features import describe
 from rdfkge.prediction.hiding import HIDDEN_SHARE, Split
@@ -20,7 +21,31 @@ from rdfkge.threads import side_by_side
 MIN_LINKS = 5
 """A relation with fewer shows no pattern, and gets no candidates."""
 _MIRRORED = 0.8
-_SECOND_OPINIONS = 4
+
+
+class Assessed(NamedTuple):
+    links: Ids
+    confidence: Floats
+    floor: Floats
+
+    def where(self, chosen: Mask) -> "Assessed":
+        return Assessed(self.links[chosen], self.confidence[chosen], self.floor[chosen])
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """All candidates of these relations that reach the confidence `lowest`."""
+
+    assessed: Assessed
+    relations: Ids
+    lowest: float
+
+    @classmethod
+    def of(cls, assessed: Assessed, relations: Ids, lowest: float) -> "Shortlist":
+        return cls(assessed.where(assessed.confidence >= lowest), relations, lowest)
+
+    def about(self, relations: Ids) -> Assessed:
+        return self.assessed.where(np.isin(self.assessed.links[:, 1], relations))
 
 
 @dataclass(frozen=True)
@@ -35,12 +60,12 @@ class Rehearsal:
         return cls(learned.embedded, candidates, among(candidates.links, split.hidden))
 
 
-def _candidates(evidence: Evidence, embedded: Embedded | None, roles: Ids) -> Candidates:
+def _candidates(evidence: Evidence, embedded: Embedded | None, roles: Ids, focus: Focus | None = None) -> Candidates:
     """One role stands for each relation."""
     relation_count, sizes = evidence.known.relation_count, evidence.known.role_sizes[roles]
 
     def of_role(role: int) -> Candidates:
-        proposal = propose_missing(evidence, embedded, role)
+        proposal = propose_missing(evidence, embedded, role, focus)
         ends = proposal.pairs[:, :: 1 if role < relation_count else -1]
         return Candidates(np.insert(ends, 1, role % relation_count, axis=1), describe(evidence, embedded, proposal))
 
@@ -48,44 +73,66 @@ def _candidates(evidence: Evidence, embedded: Embedded | None, roles: Ids) -> Ca
     return Candidates.joined(side_by_side(of_role, largest_first.tolist()))
 
 
+@dataclass(frozen=True)
 class Assessor:
-    def __init__(
-        self, rehearsals: Sequence[Rehearsal], evidence: Evidence, stated_completeness: float | None, seed: int
-    ) -> None:
-        self._evidence = evidence
-        # Small graphs are rehearsed often and are noisy, so there the later rehearsals' models give second opinions.
-        self._second_opinions = [other.embedded for other in rehearsals[1:][:_SECOND_OPINIONS] if other.embedded]
+    ranker: Ranker
+    calibration: Calibration
+    entity_codes: Ids
+    relation_codes: Ids
+    """The numbers that the ranker knows them by. They stay as the graph changes, and are -1 for a newcomer."""
+
+    @classmethod
+    def fitted(
+        cls, rehearsals: Sequence[Rehearsal], evidence: Evidence, stated_completeness: float | None, seed: int
+    ) -> "Assessor":
         parts = [rehearsal.candidates for rehearsal in rehearsals]
         rehearsed = Candidates.joined(parts) if len(parts) > 1 else parts[0]
         hits = np.concatenate([rehearsal.hits for rehearsal in rehearsals])
-        self._ranker = Ranker(rehearsed, hits, len(rehearsals), seed)
-        log_odds, relations = self._ranker.log_odds(rehearsed), rehearsed.links[:, 1]
-        relation_count = evidence.known.relation_count
+        ranker = Ranker.fitted(rehearsed, hits, len(rehearsals), seed)
+        log_odds, relations = ranker.log_odds(rehearsed), rehearsed.links[:, 1]
+        entity_count, relation_count = evidence.graph.vocabulary.sizes
         if stated_completeness is None:
             mirrored = np.array([evidence.neighbourhood.mirroring(r) > _MIRRORED for r in range(relation_count)])
-            self.completeness = Completeness.estimated(log_odds, hits, relations, len(rehearsals), mirrored)
+            completeness = Completeness.estimated(log_odds, hits, relations, len(rehearsals), mirrored)
         else:
-            self.completeness = Completeness.stated(stated_completeness, relation_count)
-        self._calibration = Calibration(log_odds, hits, relations, self.completeness)
+            completeness = Completeness.stated(stated_completeness, relation_count)
+        calibration = Calibration.fitted(log_odds, hits, relations, completeness)
+        return cls(ranker, calibration, np.arange(entity_count), np.arange(relation_count))
 
-    def assess(self, embedded: Embedded | None, roles: Ids) -> tuple[Ids, Floats, Floats]:
-        """The links that this embedding and the rules propose, with their confidence and its floor."""
-        links, total = self._opinion(embedded, roles)
-        opinions = np.ones(len(links))
-        for other in self._second_opinions:
-            its_links, log_odds = self._opinion(other, roles)
+    def assess(
+        self, evidence: Evidence, opinions: Sequence[Embedded | None], roles: Ids, focus: Focus | None = None
+    ) -> Assessed:
+        """The links that the first embedding and the rules propose. The other embeddings only help to score them."""
+        first, *others = (self._opinion(evidence, embedded, roles, focus) for embedded in opinions)
+        (links, total), count = first, np.ones(len(first[0]))
+        for its_links, log_odds in others:
             found = positions(links, its_links)
             total[found >= 0] += log_odds[found[found >= 0]]
-            opinions += found >= 0
-        confidence, floor = self._calibration.confidence(total / opinions, links[:, 1])
+            count += found >= 0
+        confidence, floor = self.calibration.confidence(total / count, self.relation_codes[links[:, 1]])
         # The data may be too thin to teach what a user's own negative rule states.
-        if self._evidence.applier.has_stated_denials:
+        if evidence.applier.has_stated_denials:
             for relation in np.unique(links[:, 1]).tolist():
                 rows = np.flatnonzero(links[:, 1] == relation)
-                denial, _ = self._evidence.applier.against(relation, links[rows, ::2], only_stated=True)
+                denial, _ = evidence.applier.against(relation, links[rows, ::2], only_stated=True)
                 confidence[rows] *= 1 - denial
-        return links, confidence, np.minimum(floor, confidence)
+        return Assessed(links, confidence, np.minimum(floor, confidence))
 
-    def _opinion(self, embedded: Embedded | None, roles: Ids) -> tuple[Ids, Floats]:
-        candidates = _candidates(self._evidence, embedded, roles)
-        return candidates.links, self._ranker.log_odds(candidates, 1 - HIDDEN_SHARE)
+    def assumed_completeness(self, relations: Ids) -> dict[int, float]:
+        completeness = self.calibration.completeness
+        return {
+            relation: completeness_at(completeness.log_ceiling[code])
+            for relation, code in zip(relations.tolist(), self.relation_codes[relations].tolist(), strict=True)
+            if code >= 0 and completeness.trust[code] > 0
+        }
+
+    def log_odds(self, candidates: Candidates) -> Floats:
+        s, p, o = candidates.links.T
+        coded = from_columns(self.entity_codes[s], self.relation_codes[p], self.entity_codes[o])
+        return self.ranker.log_odds(Candidates(coded, candidates.features), 1 - HIDDEN_SHARE)
+
+    def _opinion(
+        self, evidence: Evidence, embedded: Embedded | None, roles: Ids, focus: Focus | None
+    ) -> tuple[Ids, Floats]:
+        candidates = _candidates(evidence, embedded, roles, focus)
+        return candidates.links, self.log_odds(candidates)

@@ -34,22 +34,40 @@ class Proposal:
     """What the rules say of each."""
 
 
-def propose_missing(evidence: Evidence, embedded: Embedded | None, role: int) -> Proposal:
+@dataclass(frozen=True)
+class Focus:
+    """Where to look again, after a small change to the graph."""
+
+    entities: Mask
+    links: Ids
+    """Earlier candidates."""
+
+    def pairs(self, role: int, relation_count: int) -> Ids:
+        return self.links[self.links[:, 1] == role % relation_count, ::2][:, :: 1 if role < relation_count else -1]
+
+
+def propose_missing(evidence: Evidence, embedded: Embedded | None, role: int, focus: Focus | None = None) -> Proposal:
     """For the entities that plausibly have the role, among those that fit it."""
     sides, eligible = evidence.sides(role), evidence.eligible(role)
     link_count = int(evidence.known.role_sizes[role])
-    askers, pairs = np.flatnonzero(sides[0].plausible & eligible[0]), NO_PAIRS
+    asking, pairs = sides[0].plausible & eligible[0], NO_PAIRS
+    watched = focus.pairs(role, evidence.known.relation_count) if focus else NO_PAIRS
+    asked = focus.entities if focus else np.ones(len(asking), bool)
+    share = float(asked[asking].mean()) if asking.any() else 0
     if embedded:
         masks = [side.plausible & allowed & embedded.has_vector for side, allowed in zip(sides, eligible, strict=True)]
         pools = _within_budget(sides, masks, max(_MIN_PAIRS, PAIRS_PER_LINK * link_count))
-        pairs = _best_scored(embedded, sides, pools, max(_MIN_CANDIDATES, CANDIDATES_PER_LINK * link_count))
+        count = max(_MIN_CANDIDATES, int(share * CANDIDATES_PER_LINK * link_count))
+        pairs = _best_scored(embedded, sides, pools, asked, count)
+    pairs = np.concatenate([pairs, watched[~np.isin(_keys(watched), _keys(pairs))]])
+    askers = np.union1d(np.flatnonzero(asking & asked), pairs[:, 0])
     scored = _keys(pairs)
     pairs, fired = _with_heads(evidence, role, askers, _wanted(sides[0], askers), pairs, eligible[1], _WORK_PER_ASKER)
 
     kept = np.isin(_keys(pairs), scored)
     heads = np.flatnonzero(~kept & (fired[:, 0] >= _MIN_RULE_CONFIDENCE))
     promise = fired[heads, 0] ** 2 * np.minimum(sides[0].expected_missing(pairs[heads, 0]), 1)
-    room = max(_MIN_CANDIDATES, (HEADS_PER_LINK + CANDIDATES_PER_LINK * (not embedded)) * link_count)
+    room = max(_MIN_CANDIDATES, int(share * (HEADS_PER_LINK + CANDIDATES_PER_LINK * (not embedded)) * link_count))
     kept[heads[np.argsort(-promise, kind="stable")[:room]]] = True
     pairs = pairs[kept]
     if embedded:
@@ -97,10 +115,13 @@ def _within_budget(sides: tuple[Side, Side], masks: list[Mask], pairs: int) -> l
     ]
 
 
-def _best_scored(embedded: Embedded, sides: tuple[Side, Side], pools: list[Ids], count: int) -> Ids:
+def _best_scored(embedded: Embedded, sides: tuple[Side, Side], pools: list[Ids], asked: Mask, count: int) -> Ids:
     found, promises = [], []
     for end, side in enumerate(sides):
-        pairs, scores = side.rank(embedded.embedding, pools[end], pools[1 - end], _wanted(side, pools[end]))
+        entities = pools[end][asked[pools[end]]]
+        pairs, scores = side.rank(embedded.embedding, entities, pools[1 - end], _wanted(side, entities))
+        if end:  # rules would have to be fired for every asker that a hub names
+            pairs, scores = pairs[asked[pairs[:, 1]]], scores[asked[pairs[:, 1]]]
         found.append(pairs[:, ::-1] if end else pairs)
         promises.append(side.promise(pairs[:, 0], scores))
     pairs = np.concatenate(found)[np.argsort(-np.concatenate(promises), kind="stable")]

@@ -33,7 +33,7 @@ def doubts(knowledge: Knowledge, learner: Learner) -> Floats:
     is_fact = places >= 0
     if is_fact.all() or not is_fact.any():
         return result
-    log_odds = Ranker(judged, is_fact, 1, learner.seed).log_odds(judged)[is_fact]
+    log_odds = Ranker.fitted(judged, is_fact, 1, learner.seed).log_odds(judged)[is_fact]
     # The odds compare the source, errors included, with errors alone. So their inverse is in step with the doubt.
     ratio = np.exp(-log_odds) * is_fact.sum() / (~is_fact).sum()
     result[places[is_fact]] = np.minimum(ERROR_RATE * ratio, _MAX_DOUBT)

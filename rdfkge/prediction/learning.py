@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from rdfkge.embedding.embedding import Embedding
 from rdfkge.embedding.recipe import with_dimension
 from rdfkge.embedding.trainer import Plan, train
 from rdfkge.evaluation.ranking import Metrics, filtered_ranks
+from rdfkge.graph.terms import Ids
 from rdfkge.mining.index import RuleGraph
 from rdfkge.mining.miners import mine
 from rdfkge.mining.rule_set import RuleSet
@@ -96,18 +97,26 @@ class Learner:
         assert embedded
         return embedded
 
-    def rules_of(self, graph: RuleGraph, embedded: Embedded | None) -> RuleSet:
+    def rules_of(self, graph: RuleGraph, embedded: Embedded | None, known_paths: Ids | None = None) -> RuleSet:
         with self._watch.stage("mine"):
             if self._learning.predictor == "embedding":
                 return RuleSet(graph)
             # The same for every graph, so that the rules of a rehearsal are as good as the final ones.
             seconds = _MINING_SHARE_OF_TIME * (self._learning.time or math.inf)
-            mined = mine(graph, self._learning.miner, self._knowledge.soft_rules, self.seed, seconds)
+            mined = mine(
+                graph, self._learning.miner, self._knowledge.soft_rules, self.seed, seconds, known_paths=known_paths
+            )
             return with_geometry(mined, embedded) if "expressive" in self._learning.miner else mined
 
     def on_everything(self) -> Learned:
         embedded = self._final_embedding()
         return Learned(self.rules_of(self._knowledge.graph, embedded), embedded)
+
+    def continued(self, start: Embedding, epochs: int) -> Embedded:
+        """Instead of all the rest: a few more epochs, on all facts."""
+        plan = replace(self._plan("update", "Updating the embedding"), epochs=epochs, start=start)
+        learning = replace(self._learning, dimension=start.dimension)
+        return Embedded.of(train(self._knowledge.background, learning, plan)[0], self._knowledge.links)
 
     def _final_embedding(self) -> Embedded | None:
         """Trained for as many epochs as the rehearsals, so that its scores mean what theirs did."""

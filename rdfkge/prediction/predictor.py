@@ -1,16 +1,17 @@
 """Predicting missing links: rehearse with hidden facts, learn what a hit looks like, then do it for real."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rdfkge.graph.finder import Finder
 from rdfkge.graph.labels import Labels
 from rdfkge.graph.terms import Ids
-from rdfkge.prediction.assessor import Assessor, Rehearsal
-from rdfkge.prediction.completeness import completeness_at
+from rdfkge.prediction.assessor import Assessor, Rehearsal, Shortlist
+from rdfkge.prediction.candidates import Focus
 from rdfkge.prediction.doubts import doubts
-from rdfkge.prediction.evidence import Evidence
+from rdfkge.prediction.evidence import Embedded, Evidence
 from rdfkge.prediction.explanations import Explainer
 from rdfkge.prediction.hiding import Knowledge
 from rdfkge.prediction.learning import Learned, Learner
@@ -23,58 +24,114 @@ from rdfkge.settings import Predicting
 
 MIN_HITS = 50
 """Hidden facts that the rehearsals must find among their candidates, for a confidence to mean anything."""
+_SECOND_OPINIONS = 4
+_WORTH_WATCHING = 0.1
+"""Candidates from this confidence are kept, and looked at again in an update."""
 
 
-def predict_missing(
-    knowledge: Knowledge, learner: Learner, predicting: Predicting, labels: Labels, watch: Stopwatch
-) -> tuple[Learned, Findings]:
-    wanted = _chosen_relations(knowledge, predicting.predicate, labels)
-    # All relations are rehearsed, even if few are wanted: they teach the ranker and reveal the completeness.
-    role_of = np.array([knowledge.graph.unique_role(r) for r in range(len(knowledge.vocabulary.relations))])
-    rehearsals = []
+@dataclass(frozen=True)
+class Trained:
+    """All that a later run can start from."""
+
+    learned: Learned
+    epochs: int
+    held_out: dict[str, float] | None
+    assessor: Assessor | None = None
+    note: str | None = None
+    """Why there is no assessor."""
+    shortlist: Shortlist | None = None
+    drift: int = 0
+    """How many links have come or gone since it was learned in full."""
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """What is to be predicted."""
+
+    knowledge: Knowledge
+    predicting: Predicting
+    labels: Labels
+    watch: Stopwatch
+
+    def relations(self) -> Ids:
+        """By default those that the source states. The others, such as inverses, follow from them by entailment."""
+        knowledge, stated = self.knowledge, self.knowledge.stated_relations
+        own, representative = knowledge.vocabulary.relations[stated], knowledge.closure.engine.representative
+        finder = Finder(knowledge.source.terms, self.labels, representative, knowledge.source.prefixes)
+        found = [finder.find(name, own, "predicate") for name in self.predicting.predicate]
+        return stated[np.isin(own, representative[found])] if found else stated
+
+    @property
+    def lowest_kept(self) -> float:
+        return min(_WORTH_WATCHING, self.predicting.min_confidence - MARGIN)
+
+
+def predict_missing(prospect: Prospect, learner: Learner) -> tuple[Trained, Findings]:
+    knowledge, watch, rehearsals = prospect.knowledge, prospect.watch, []
+    prospect.relations()  # a mistyped name is better found now
     with watch.stage("train"):
         for split, embedded in learner.rehearsals():
             with watch.stage("rank"):
+                # All relations, even if few are wanted: they teach the ranker and reveal the completeness.
                 learned = Learned(learner.rules_of(split.graph(), embedded), embedded)
-                rehearsals.append(Rehearsal.of(split, learned, role_of[knowledge.stated_relations]))
-        learned = learner.on_everything()
-    held_out = learner.held_out
+                rehearsals.append(Rehearsal.of(split, learned, _roles(knowledge, knowledge.stated_relations)))
+        trained = Trained(learner.on_everything(), learner.epochs, learner.held_out)
     if (hits := sum(rehearsal.hits.sum() for rehearsal in rehearsals)) < MIN_HITS:
         note = (
             f"There is too little data to calibrate on, so no predictions are made: of {len(knowledge.links.stated):,} "
             f"links, {hits} could be hidden and proposed again, and {MIN_HITS} are needed."
         )
-        return learned, Findings(held_out=held_out, note=note)
+        return conclude(prospect, replace(trained, note=note))
 
     log.info("Ranking and calibrating candidates.")
     with watch.stage("rank"):
-        evidence = Evidence(learned.rules)
-        assessor = Assessor(rehearsals, evidence, predicting.completeness, learner.seed)
-        links, confidence, floor = assessor.assess(learned.embedded, role_of[wanted])
+        evidence = Evidence(trained.learned.rules)
+        assessor = Assessor.fitted(rehearsals, evidence, prospect.predicting.completeness, learner.seed)
+    # Small graphs are rehearsed often and are noisy, so there the later rehearsals' models give second opinions.
+    others = [other.embedded for other in rehearsals[1:][:_SECOND_OPINIONS] if other.embedded]
+    return conclude(prospect, replace(trained, assessor=assessor), evidence, others, learner=learner)
+
+
+def conclude(
+    prospect: Prospect,
+    trained: Trained,
+    evidence: Evidence | None = None,
+    second_opinions: Sequence[Embedded] = (),
+    focus: Focus | None = None,
+    learner: Learner | None = None,
+) -> tuple[Trained, Findings]:
+    """From the shortlist, which is made if there is none. Suspects are looked for only with a `learner`."""
+    if not trained.assessor:
+        return trained, Findings(held_out=trained.held_out, note=trained.note)
+    knowledge, predicting, labels, watch = prospect.knowledge, prospect.predicting, prospect.labels, prospect.watch
+    embedded, wanted = trained.learned.embedded, prospect.relations()
+    with watch.stage("rank"):
+        evidence = evidence or Evidence(trained.learned.rules)
+        shortlist = trained.shortlist or Shortlist.of(
+            trained.assessor.assess(evidence, [embedded, *second_opinions], _roles(knowledge, wanted), focus),
+            wanted,
+            prospect.lowest_kept,
+        )
     with watch.stage("veto"):
+        links, confidence, floor = shortlist.about(wanted)
         sure = confidence.round(6) >= predicting.min_confidence
         near = np.flatnonzero(confidence >= predicting.min_confidence - MARGIN)
         triples = knowledge.vocabulary.decode(links[near])
         sure[near[restated_classes(knowledge.closure, triples, confidence[near])]] = False
-        explainer = Explainer(evidence.applier, learned.embedded, knowledge.closure, labels)
+        explainer = Explainer(evidence.applier, embedded, knowledge.closure, labels)
         selection = select(knowledge, labels, links[sure], confidence[sure], floor[sure], predicting.selection)
         predictions, refusals = selection.records(explainer, knowledge.closure, labels)
     suspects = []
-    if predicting.selection == "ilp":
+    if predicting.selection == "ilp" and learner:
         with watch.stage("suspects"):
             suspects = find_suspects(knowledge, doubts(knowledge, learner), selection, evidence.applier, labels)
     assumed = {
-        knowledge.source.terms.texts[knowledge.vocabulary.relations[relation]]: round(completeness_at(ceiling), 3)
-        for relation, ceiling in zip(wanted, assessor.completeness.log_ceiling[wanted], strict=True)
-        if assessor.completeness.trust[relation] > 0
+        knowledge.source.terms.texts[knowledge.vocabulary.relations[relation]]: round(share, 3)
+        for relation, share in trained.assessor.assumed_completeness(wanted).items()
     }
-    return learned, Findings(predictions, refusals, explainer.cited, held_out, assumed, suspects)
+    findings = Findings(predictions, refusals, explainer.cited, trained.held_out, assumed, suspects)
+    return replace(trained, shortlist=shortlist), findings
 
 
-def _chosen_relations(knowledge: Knowledge, names: Sequence[str], labels: Labels) -> Ids:
-    """By default those that the source states. The others, such as inverses, follow from them by entailment."""
-    stated = knowledge.stated_relations
-    own, representative = knowledge.vocabulary.relations[stated], knowledge.closure.engine.representative
-    finder = Finder(knowledge.source.terms, labels, representative, knowledge.source.prefixes)
-    found = [finder.find(name, own, "predicate") for name in names]
-    return stated[np.isin(own, representative[found])] if names else stated
+def _roles(knowledge: Knowledge, relations: Ids) -> Ids:
+    return np.array([knowledge.graph.unique_role(relation) for relation in relations.tolist()], int)

@@ -1,6 +1,6 @@
 """Learning which candidates are hidden facts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import lightgbm
 import numpy as np
@@ -30,6 +30,7 @@ class Candidates:
         return cls(np.concatenate([part.links for part in parts]), np.concatenate([part.features for part in parts]))
 
 
+@dataclass(frozen=True)
 class Ranker:
     """Gradient-boosted trees, cross-fitted by entity.
 
@@ -37,16 +38,23 @@ class Ranker:
     that never saw it or its siblings, and cannot have learned that miss by heart.
     """
 
-    def __init__(self, candidates: Candidates, hidden: Mask, rehearsals: int, seed: int) -> None:
-        self._mostly_objects = _relations_with_more_objects(candidates.links)
+    models: list[lightgbm.Booster]
+    mostly_objects: Ids
+    """The relations whose folds go by the object."""
+    usable: Mask
+    """By column."""
+
+    @classmethod
+    def fitted(cls, candidates: Candidates, hidden: Mask, rehearsals: int, seed: int) -> "Ranker":
         chance, random = _chance_of_keeping(candidates.features, hidden), np.random.default_rng(seed)
         kept = np.flatnonzero(random.random(len(chance)) < chance)
         # After many rehearsals of one graph, trees would learn where its own gaps are, and take those for false.
         identifying = np.array([*(feature.identifying for feature in FEATURES.values()), True])
-        self._usable = ~(identifying & (rehearsals > _FEW_REHEARSALS))
+        usable = ~(identifying & (rehearsals > _FEW_REHEARSALS))
+        unfitted = cls([], _relations_with_more_objects(candidates.links), usable)
         bare = kept[random.random(len(kept)) < _WITHOUT_VECTORS]
         rows = np.concatenate([kept, bare])
-        table = self._table(candidates, rows)
+        table = unfitted._table(candidates, rows)
         table[len(kept) :, np.flatnonzero(EMBEDDED)] = np.nan
         parameters = {
             "objective": "binary",
@@ -68,7 +76,7 @@ class Ranker:
         }
 
         def fit(fold: int) -> lightgbm.Booster:
-            others = self._fold(candidates.links[rows]) != fold
+            others = unfitted._fold(candidates.links[rows]) != fold
             others |= not others.any()
             weight, relation_column = 1 / chance[rows[others]], [len(FEATURES)]
             data = lightgbm.Dataset(
@@ -76,7 +84,7 @@ class Ranker:
             )
             return lightgbm.train(parameters, data, _TREES)
 
-        self._models = side_by_side(fit, range(_FOLDS))
+        return replace(unfitted, models=side_by_side(fit, range(_FOLDS)))
 
     def log_odds(self, candidates: Candidates, visible_share: float = 1) -> Floats:
         """With the counts that they would have if only this share of the facts were visible, as in a rehearsal."""
@@ -87,7 +95,7 @@ class Ranker:
             own = np.flatnonzero(folds == fold)
             for rows in (own[part] for part in slices(len(own), _ROWS_AT_ONCE)):
                 table = self._table(candidates, rows) * factors
-                result[rows] = self._models[fold].predict(table, raw_score=True, num_threads=1)
+                result[rows] = self.models[fold].predict(table, raw_score=True, num_threads=1)
 
         side_by_side(score, range(_FOLDS))
         return result
@@ -95,10 +103,10 @@ class Ranker:
     def _table(self, candidates: Candidates, rows: Ids) -> Floats:
         """The features, and the relation."""
         columns = [candidates.features[rows], candidates.links[rows, 1:2]]
-        return np.concatenate(columns, axis=1, dtype=np.float32, casting="unsafe") * self._usable
+        return np.concatenate(columns, axis=1, dtype=np.float32, casting="unsafe") * self.usable
 
     def _fold(self, links: Ids) -> Ids:
-        return np.where(np.isin(links[:, 1], self._mostly_objects), links[:, 2], links[:, 0]) % _FOLDS
+        return np.where(np.isin(links[:, 1], self.mostly_objects), links[:, 2], links[:, 0]) % _FOLDS
 
 
 def _relations_with_more_objects(links: Ids) -> Ids:

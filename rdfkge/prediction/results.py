@@ -80,6 +80,20 @@ class CitedRule:
 
 
 @dataclass(frozen=True)
+class Changes:
+    """Counts of triples, against the run before."""
+
+    added: int
+    removed: int
+    entailed_new: int
+    entailed_withdrawn: int
+    predicted_new: int
+    predicted_withdrawn: int
+    confirmed: int
+    """Predictions that the source now states or entails."""
+
+
+@dataclass(frozen=True)
 class Findings:
     predictions: list[Prediction] = field(default_factory=list)
     """Most confident first."""
@@ -93,3 +107,8 @@ class Findings:
     """Most doubtful first."""
     note: str | None = None
     """Why there can be no predictions."""
+    incremental: bool = False
+    """The model is an update of an earlier one, whose `held_out` this is."""
+    changes: Changes | None = None
+    confirmed: list[Prediction] = field(default_factory=list)
+    """As the run before predicted them."""

@@ -9,7 +9,7 @@ from rdfkge.graph.syntax import literal, typed
 from rdfkge.names import iri
 from rdfkge.prediction.results import Findings, Prediction
 from rdfkge.provenance.rules import rule_node
-from rdfkge.provenance.statements import EvidenceWriter, about, decimal, labelled, node_for, reification
+from rdfkge.provenance.statements import EvidenceWriter, about, boolean, decimal, labelled, node_for, reification
 from rdfkge.stores.ledger import RUN
 from rdfkge.version import VERSION
 
@@ -58,6 +58,10 @@ def provenance_graph(run: Run, findings: Findings) -> Iterator[str]:
             ("kge:refusalReason", literal(refusal.reason)),
             *_shared(refusal, run),
         )
+    for confirmed in findings.confirmed:
+        node = node_for("confirmation", *confirmed.triple)
+        yield from reification(node, confirmed.triple, "kge:Confirmation")
+        yield from about(node, ("kge:hadConfidence", decimal(confirmed.confidence)), *_shared(confirmed, run))
 
 
 def _shared(prediction: Prediction, run: Run) -> list[tuple[str, str]]:
@@ -77,6 +81,9 @@ def _describe_run(run: Run, findings: Findings) -> Iterator[str]:
         ("prov:startedAtTime", typed(run.started, "xsd:dateTime")),
         ("prov:endedAtTime", typed(run.ended, "xsd:dateTime")),
     )
+    yield from about(run.node, ("kge:incremental", boolean(findings.incremental)))
+    if findings.changes:
+        yield from about(run.node, ("kge:changes", literal(json.dumps(vars(findings.changes)))))
     if findings.note:
         yield from about(run.node, ("kge:note", literal(findings.note)))
     if held_out := findings.held_out:

@@ -16,7 +16,7 @@ from rdfkge.rule_files import amie, anyburl, handwritten, json_rules
 from rdfkge.rule_files.handwritten import Written
 from rdfkge.rule_files.naming import Naming, UnknownName
 from rdfkge.settings import FilePath, Reading
-from rdfkge.stores.rdf_files import content_suffix, open_text
+from rdfkge.stores.file_streams import content_suffix, open_text
 
 _LINES_INSPECTED = 200
 _Entry = TypeVar("_Entry")

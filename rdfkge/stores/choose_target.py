@@ -8,8 +8,9 @@ from rdfkge.errors import InputError
 from rdfkge.graph.hashing import digest
 from rdfkge.names import GraphNames
 from rdfkge.stores import embedded
+from rdfkge.stores.file_streams import content_suffix
 from rdfkge.stores.places import Place, Places, as_path, describe, is_writable_store
-from rdfkge.stores.rdf_files import content_suffix, rdf_format
+from rdfkge.stores.rdf_files import rdf_format
 from rdfkge.stores.snapshot_targets import EmbeddedTarget, FileTarget, GraphTarget
 from rdfkge.stores.staged_target import StagedTarget
 from rdfkge.stores.tables import SEPARATORS

@@ -42,6 +42,19 @@ def write_generation(folder: Path, statements: Iterable[str]) -> None:
     previous = _current(folder) if is_embedded(folder) else None
     generation = folder / f"{_GENERATION}{uuid.uuid4().hex[:12]}"
     generation.mkdir(parents=True)
+    try:
+        _fill(generation, statements)
+    except BaseException:
+        shutil.rmtree(generation, ignore_errors=True)  # on a full disk, the room is wanted
+        raise
+    write_text(folder / _POINTER, generation.name)
+    # The previous generation stays, for readers that have just followed the old pointer.
+    for stale in folder.glob(f"{_GENERATION}*"):
+        if stale.name not in (generation.name, previous):
+            shutil.rmtree(stale, ignore_errors=True)
+
+
+def _fill(generation: Path, statements: Iterable[str]) -> None:
     # One document, so that a blank node is the same node throughout.
     dump = generation / "import.nq"
     with dump.open("w", encoding="utf-8") as output:
@@ -49,13 +62,7 @@ def write_generation(folder: Path, statements: Iterable[str]) -> None:
     store = ox.Store(generation)
     store.bulk_load(path=dump, lenient=True)
     store.flush()
-    del store
     dump.unlink()
-    write_text(folder / _POINTER, generation.name)
-    # The previous generation stays, for readers that have just followed the old pointer.
-    for stale in folder.glob(f"{_GENERATION}*"):
-        if stale.name not in (generation.name, previous):
-            shutil.rmtree(stale, ignore_errors=True)
 
 
 def _current(folder: Path) -> str:

@@ -1,14 +1,14 @@
 """The one HTTP transport: redirects, and every way in which a response can be a failure."""
 
-import io
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import IO, Any, TypeVar
 
 import httpx
 
 from rdfkge.errors import CutShort, InputError, Refused, StoreError, Unreachable
+from rdfkge.files import stream_of
 from rdfkge.stores.login import NO_LOGIN, Login
 from rdfkge.version import VERSION
 
@@ -58,7 +58,7 @@ class Connection:
                     if not response.next_request:
                         _raise_for_failure(response, at_home)
                         media_type = response.headers.get("Content-Type", "").split(";")[0].strip()
-                        return consume(media_type, io.BufferedReader(_Body(response.iter_bytes()), 1 << 16))
+                        return consume(media_type, stream_of(response.iter_bytes()))
                 onward = response.next_request.url
                 at_home &= _is_same_server(url, onward)
                 if (writes and not at_home) or (url.scheme, onward.scheme) == ("https", "http") or onward.userinfo:
@@ -125,17 +125,3 @@ def _retry_after(response: httpx.Response) -> float:
     if date := parsedate_tz(value):
         return mktime_tz(date) - time.time()
     return float(value) if value.isdecimal() else 0
-
-
-class _Body(io.RawIOBase):
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._rest = chunks, memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._rest = self._rest or memoryview(next(filter(None, self._chunks), b""))
-        size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size

@@ -9,6 +9,7 @@ import pyoxigraph as ox
 from rdfkge.errors import InputError, StoreError
 from rdfkge.stores.http import CONNECT_SECONDS, USER_AGENT, parse_url, public
 from rdfkge.stores.rdf_files import rdf_format
+from rdfkge.stores.rdf_parsing import Parsing, parse_chunks
 
 MAX_IMPORTS, MAX_BYTES = 200, 500_000_000
 _SILENCE_SECONDS = 120
@@ -37,7 +38,4 @@ def fetch_import(address: str) -> Iterator[ox.Quad]:
         syntax = ox.RdfFormat.from_media_type(media_type)
     if not syntax:
         raise InputError(f"the import {public(url)} came as {media_type or 'an unknown type'}, which is not RDF")
-    try:
-        yield from ox.parse(bytes(body), syntax, base_iri=str(response.url), rename_blank_nodes=True)
-    except SyntaxError as error:
-        raise InputError(f"the import {public(url)} is not valid {syntax.name}: {error.msg}") from None
+    return parse_chunks(iter([bytes(body)]), syntax, f"the import {public(url)}", str(response.url), Parsing())

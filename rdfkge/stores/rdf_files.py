@@ -1,70 +1,37 @@
 """RDF files in any syntax, compressed or not."""
 
-import bz2
-import gzip
-import lzma
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
 
 import pyoxigraph as ox
 
 from rdfkge.errors import InputError
 from rdfkge.files import replacing
-from rdfkge.progress import log
+from rdfkge.stores.file_streams import chunks_of, content_suffix, opener
+from rdfkge.stores.rdf_parsing import LINE_BASED, Parsing, parse_chunks
 from rdfkge.stores.store import documents
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_LINE_BASED = (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS)
 WITHOUT_GRAPHS = ox.RdfFormat.N_TRIPLES, ox.RdfFormat.TURTLE, ox.RdfFormat.RDF_XML
-_BAD_LINES_NAMED = 20
-
-
-def content_suffix(path: Path) -> str:
-    """The suffix that names the syntax, in lower case and without its dot."""
-    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()[1:]
+_ONTOLOGY_SUFFIXES = ("owl", "rdfs")
+_TURTLE_OPENING = re.compile(rb"\s*(#.*\s+)*+(@|(?i:prefix|base)\s|<[a-z]+:[^\s>]*>\s*<|_:)")
+_OTHER_OWL = re.compile(rb"\s*(Prefix\s*[(:]|Ontology\s*[(:])|(?s:.{0,2000}?)<Ontology\s[^>]*ontologyIRI")
 
 
 def rdf_format(path: Path) -> ox.RdfFormat | None:
     suffix = content_suffix(path)
-    return ox.RdfFormat.RDF_XML if suffix in ("owl", "rdfs") else ox.RdfFormat.from_extension(suffix)
-
-
-@contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
-    try:
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig", newline="") as text:
-            yield text
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    return ox.RdfFormat.RDF_XML if suffix in _ONTOLOGY_SUFFIXES else ox.RdfFormat.from_extension(suffix)
 
 
 def parse_rdf(
-    path: Path, syntax: ox.RdfFormat, lenient: bool = False, prefixes: dict[str, str] | None = None
+    path: Path, syntax: ox.RdfFormat, parsing: Parsing | None = None, rename: bool = True
 ) -> Iterator[ox.Quad]:
-    """At the end, the prefixes that the file declares and `prefixes` lacks are added to it."""
-    with open_text(path) as text:
-        parser = ox.parse(text, syntax, base_iri=path.resolve().as_uri(), rename_blank_nodes=True)
-        bad_lines: dict[int | None, None] = {}
-        while True:
-            try:
-                yield from parser
-                break
-            except SyntaxError as error:
-                if not (lenient and syntax in _LINE_BASED):
-                    hint = " (--lenient skips such lines)" if syntax in _LINE_BASED else ""
-                    raise InputError(f"{path} is not valid {syntax.name}: {error.msg}{hint}") from None
-                bad_lines[error.lineno] = None
-    if prefixes is not None:
-        prefixes.update(parser.prefixes | prefixes)
-    if bad_lines:
-        listed = ", ".join(map(str, list(bad_lines)[:_BAD_LINES_NAMED]))
-        more = " and more" if len(bad_lines) > _BAD_LINES_NAMED else ""
-        log.warning("%s: skipped %d bad lines: %s%s.", path, len(bad_lines), listed, more)
+    if content_suffix(path) in _ONTOLOGY_SUFFIXES:  # editors save any syntax under these
+        opening = next(chunks_of(path))
+        if _OTHER_OWL.match(opening):
+            raise InputError(f"{path} is OWL in a syntax that is not RDF; save it as RDF/XML or Turtle")
+        syntax = ox.RdfFormat.TURTLE if _TURTLE_OPENING.match(opening) else syntax
+    return parse_chunks(chunks_of(path), syntax, path, path.resolve().as_uri(), parsing or Parsing(), rename)
 
 
 def output_format(path: Path) -> ox.RdfFormat:
@@ -76,8 +43,8 @@ def output_format(path: Path) -> ox.RdfFormat:
 def write_rdf(path: Path, statements: Iterable[str]) -> None:
     """Replace a file with triples or quads, each given as N-Quads without the closing dot."""
     syntax = output_format(path)
-    with replacing(path) as draft, _OPENERS.get(path.suffix.lower(), open)(draft, "wb") as output:
-        if syntax in _LINE_BASED:
+    with replacing(path) as draft, opener(path)(draft, "wb") as output:
+        if syntax in LINE_BASED:
             output.writelines(document.encode() for document in documents(statements))
         else:
             quads = (quad for part in documents(statements) for quad in ox.parse(part, ox.RdfFormat.N_QUADS))

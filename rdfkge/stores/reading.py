@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,15 @@ from rdfkge.graph.syntax import graph_names, parse_iri
 from rdfkge.graph.terms import BLANK, IRI, Ids, Terms
 from rdfkge.graph.triples import NO_TRIPLES, distinct, from_columns
 from rdfkge.names import is_built_in
-from rdfkge.settings import Reading
+from rdfkge.settings import MAX_TRIPLES, Reading
 from rdfkge.stores import rdf_files, tables
 from rdfkge.stores.endpoint_reading import in_graphs, outputs_in, recorded_outputs, source_pattern
+from rdfkge.stores.folders import data_files
 from rdfkge.stores.places import Place, Places, as_path, describe, holds_a_store
+from rdfkge.stores.rdf_parsing import Parsing
 from rdfkge.stores.store import DEFAULT_GRAPH, LocalStore, Quad, Store, as_text
+
+MAX_FILE_BYTES = 50_000_000_000
 
 
 def read_source(sources: Sequence[Place], reading: Reading, places: Places) -> Source:
@@ -30,7 +34,9 @@ def read_source(sources: Sequence[Place], reading: Reading, places: Places) -> S
     own_blank_nodes = np.flatnonzero(reader.terms.mask(parts[0].ravel()) & (reader.terms.kinds() == BLANK))
     triples = np.concatenate([*parts, ontologies])
     triples = reader.with_imports(triples) if reading.fetch_imports else triples
-    return Source(reader.terms, distinct(triples), own_blank_nodes, reader.prefixes)
+    return Source(
+        reader.terms, distinct(triples), own_blank_nodes, reader.parsing.prefixes, reader.parsing.skipped_lines
+    )
 
 
 class Reader:
@@ -38,7 +44,7 @@ class Reader:
 
     def __init__(self, reading: Reading, places: Places) -> None:
         self.terms = Terms()
-        self.prefixes: dict[str, str] = {}
+        self.parsing = Parsing(reading.lenient, reading.base and tables.table_bases(reading)[0])
         self._reading, self._places = reading, places
         self._names = graph_names(reading.graph_prefix)
         self._chosen = [parse_iri(graph, "--graph") for graph in reading.graph]
@@ -49,9 +55,9 @@ class Reader:
         chosen = [] if whole else self._chosen
         path = as_path(place)
         if path and not holds_a_store(path):
-            triples = self._read_file(path, chosen)
+            triples = np.concatenate([self._read_file(file, chosen) for file in data_files(path)])
         elif isinstance(store := self._places.store(place), LocalStore):
-            triples = self._select(store.quads(), chosen)
+            triples = self._select(self._encode(store.quads(), None), chosen)
         else:
             triples = self._read_endpoint(store, chosen)
         if not len(triples) and not chosen:
@@ -84,7 +90,7 @@ class Reader:
         ]:
             if (count := count + len(missing)) > MAX_IMPORTS:
                 raise InputError(f"the ontology has over {MAX_IMPORTS} imports; pass their files with --ontology")
-            fetched = [self._select(as_text(fetch_import(self.terms.texts[term][1:-1])), []) for term in missing]
+            fetched = [self._encode(as_text(fetch_import(self.terms.texts[term][1:-1])))[:, :3] for term in missing]
             # A document may go by another name than its address.
             triples = np.concatenate([triples, *fetched, from_columns(np.array(missing), *declared)])
         return triples
@@ -99,33 +105,29 @@ class Reader:
         return any(not is_built_in(self.terms.texts[term]) for term in shared)
 
     def _read_file(self, path: Path, chosen: Sequence[str]) -> Ids:
-        if not path.exists():
-            hint = "; an endpoint's URL starts with http:// or https://" if ":" in str(path) else ""
-            raise InputError(f"{path} does not exist{hint}")
-        if path.is_dir():
-            raise InputError(f"{path} is a folder but not an Oxigraph store; name the files in it")
-        if rdf_files.content_suffix(path) in tables.SEPARATORS:
-            return self._select(tables.read_table(path, self._reading), chosen)
-        if syntax := rdf_files.rdf_format(path):
-            quads = rdf_files.parse_rdf(path, syntax, self._reading.lenient, self.prefixes)
-            if syntax not in rdf_files.WITHOUT_GRAPHS:
-                return self._select(as_text(quads), chosen)
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise _too_large(path, f"{MAX_FILE_BYTES // 10**9} GB")
+        if not (syntax := rdf_files.rdf_format(path)):
+            rows = self._encode(tables.read_table(path, self._reading, self.parsing))
+        elif syntax not in rdf_files.WITHOUT_GRAPHS:
+            rows = self._encode(as_text(rdf_files.parse_rdf(path, syntax, self.parsing)))
+        else:
             # One string for each triple is far quicker than one for each term. Only an object can hold a space.
-            texts = chain.from_iterable(map(str.split, map(str, quads), repeat(" "), repeat(2)))
-            return np.fromiter(map(self.terms.__getitem__, texts), np.int32).reshape(-1, 3)
-        raise InputError(
-            f"cannot tell the format of {path} from its name; "
-            "known are .nt .nq .ttl .trig .n3 .rdf .owl .xml .jsonld .tsv .csv, also with .gz .bz2 .xz"
-        )
+            lines = map(str, islice(rdf_files.parse_rdf(path, syntax, self.parsing), MAX_TRIPLES + 1))
+            texts = chain.from_iterable(map(str.split, lines, repeat(" "), repeat(2)))
+            rows = np.fromiter(map(self.terms.__getitem__, texts), np.int32).reshape(-1, 3)
+        if len(rows) > MAX_TRIPLES:
+            raise _too_large(path, f"{MAX_TRIPLES:,} triples")
+        return rows if rows.shape[1] == 3 else self._select(rows, chosen)
 
-    def _encode(self, quads: Iterable[Quad]) -> Ids:
+    def _encode(self, quads: Iterable[Quad], limit: int | None = MAX_TRIPLES + 1) -> Ids:
         numbers, terms = array("i"), self.terms
-        for s, p, o, graph in quads:
+        for s, p, o, graph in islice(quads, limit):
             numbers.extend((terms[s], terms[p], terms[o], -1 if graph == DEFAULT_GRAPH else terms[graph]))
         return np.frombuffer(numbers, np.int32).reshape(-1, 4)
 
-    def _select(self, quads: Iterable[Quad], chosen: Sequence[str]) -> Ids:
-        rows, texts = self._encode(quads), self.terms.texts
+    def _select(self, rows: Ids, chosen: Sequence[str]) -> Ids:
+        texts = self.terms.texts
         graphs = {graph: texts[graph] for graph in np.unique(rows[rows[:, 3] >= 0, 3]).tolist()}
         if not graphs:  # plain triples, to which a choice of graphs does not apply
             return rows[:, :3]
@@ -154,3 +156,7 @@ class Reader:
             outputs, outputs_before = outputs_in(store), outputs
         self._found.update(graph for graph in wanted if store.has(in_graphs([graph])))
         return np.fromiter(map(self.terms.__getitem__, texts), np.int32)[triples]
+
+
+def _too_large(path: Path, limit: str) -> InputError:
+    return InputError(f"{path} is over the limit of {limit}; cut a part of it with `rdfkge subset`")

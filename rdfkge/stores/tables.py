@@ -16,7 +16,8 @@ from rdfkge.graph.syntax import parse_iri, parse_literal
 from rdfkge.names import PREFIXES
 from rdfkge.progress import log
 from rdfkge.settings import DEFAULT_BASE, DEFAULT_PREDICATE_BASE, Reading
-from rdfkge.stores.rdf_files import content_suffix, open_text
+from rdfkge.stores.file_streams import content_suffix, open_text
+from rdfkge.stores.rdf_parsing import Parsing
 from rdfkge.stores.store import DEFAULT_GRAPH, Quad
 
 SEPARATORS = {"tsv": "\t,;|", "csv": ",;\t|"}
@@ -44,8 +45,8 @@ class _Layout(NamedTuple):
     """Of subject, predicate and object."""
 
 
-def read_table(path: Path, reading: Reading) -> Iterator[Quad]:
-    entity, relation = map(_namer, table_bases(reading))
+def read_table(path: Path, reading: Reading, parsing: Parsing) -> Iterator[Quad]:
+    (entity, relation), bad_lines = map(_namer, table_bases(reading)), []
     with open_text(path) as text:
         opening = list(islice(text, _LINES_INSPECTED))
         separator = max(SEPARATORS[content_suffix(path)], key=lambda mark: _fit(path, opening, mark))
@@ -57,16 +58,17 @@ def read_table(path: Path, reading: Reading) -> Iterator[Quad]:
             if line < layout.first_line or fields == layout.header:
                 continue
             s, p, o = (fields[column] if column < len(fields) else "" for column in layout.columns)
-            if not (s and p and o) or len(fields) > (len(layout.header) or layout.columns[-1] + 1):
-                hint = "; with more columns, a header must name those three" if s and p and o else ""
-                raise InputError(
-                    f"{path}, line {line}: expected a subject, a predicate and an object, "
-                    f"but found {separator.join(fields)[:100]!r}{hint}"
-                )
             try:
+                if not (s and p and o) or len(fields) > (len(layout.header) or layout.columns[-1] + 1):
+                    hint = "; with more columns, a header must name those three" if s and p and o else ""
+                    found = separator.join(fields)[:100]
+                    raise InputError(f"expected a subject, a predicate and an object, but found {found!r}{hint}")
                 yield entity(s), relation(p), (o[0] == '"' and literal_to_term(o)) or entity(o), DEFAULT_GRAPH
             except InputError as error:
-                raise InputError(f"{path}, line {line}: {error}") from None
+                if not parsing.lenient:
+                    raise InputError(f"{path}, line {line}: {error}") from None
+                bad_lines.append(line)
+    parsing.report_skipped(path, bad_lines)
 
 
 def name_to_term(name: str, base: str) -> str:

@@ -23,11 +23,14 @@ class Workdir:
         self._job_file = self.path / "job.json"
 
     def job(self) -> dict[str, Any]:
-        """`sources`; after training `run`; after a sync `target`, `embedded` and `graph_prefix`."""
+        """`sources`; after training `run` and `unpublished`; after a sync `target`, `embedded` and `graph_prefix`."""
         return read_json(self._job_file) if self._job_file.is_file() else {}
 
     def record(self, **facts: Any) -> None:
         write_text(self._job_file, json.dumps(self.job() | {"format": FORMAT} | facts, indent=2) + "\n")
+
+    def last_run(self) -> Path:
+        return self.runs / self.job().get("run", "none")
 
     def last_target(self) -> str | Path | None:
         job = self.job()

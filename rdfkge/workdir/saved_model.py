@@ -1,4 +1,4 @@
-"""A run's source, rules and embedding, as `predict` and `explain` need them."""
+"""A run's source, rules and embedding, as `predict`, `explain` and the next `sync` need them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,14 +26,18 @@ from rdfkge.mining.rule_set import RuleSet
 from rdfkge.prediction.evidence import Embedded
 from rdfkge.prediction.hiding import Knowledge
 from rdfkge.prediction.learning import Learned
+from rdfkge.prediction.predictor import Trained
 from rdfkge.prediction.results import Findings
 from rdfkge.schema.closure import Closure
 from rdfkge.settings import FilePath
 from rdfkge.workdir.job import Workdir
 from rdfkge.workdir.run_folder import load_findings, read_fields
+from rdfkge.workdir.saved_assessor import assessor_from, assessor_parts
 
 _MAX_CONSTANT_RULES = 1_000_000
 _GUIDELINES = ("implications", "kind_of_entity", "ruled_out")
+_TENSORS = ("entity_table", "role_table", "entity_squares", "role_squares")
+_RECORD = ("epochs", "held_out", "note", "drift")
 _TABLES = {"paths": PATH_RULE, "constants": CONSTANT_RULE}
 
 
@@ -43,11 +47,13 @@ class SavedModel:
     arrays: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, name: str, learned: Learned | None, knowledge: Knowledge) -> "SavedModel":
+    def of(cls, name: str, trained: Trained | None, knowledge: Knowledge, recipe: str | None = None) -> "SavedModel":
+        """`recipe` stands for the settings with which a later sync may start from it."""
         source, closure, links = knowledge.source, knowledge.closure, knowledge.links
+        learned = trained.learned if trained else None
         fields = {"name": name, "terms": source.terms.texts, "prefixes": source.prefixes, "merge": closure.merge}
         fields |= {"hard_rules": closure.given, "soft_rules": learned.rules.others if learned else []}
-        arrays = {"triples": source.triples, "representative": closure.engine.representative}
+        arrays: dict[str, np.ndarray] = {"triples": source.triples, "representative": closure.engine.representative}
         arrays |= {"entities": links.vocabulary.entities, "relations": links.vocabulary.relations}
         if learned:
             arrays |= {"stated": links.stated, "entailed": links.entailed}
@@ -57,24 +63,33 @@ class SavedModel:
             for kind, table in zip(_TABLES, (learned.rules.paths, constants), strict=True):
                 arrays |= {f"{kind}_{column}": table[column] for column in table.dtype.names or ()}
         if learned and learned.embedded:
-            entity_table, role_table = (table.cpu().numpy() for table in learned.embedded.embedding.tables)
-            arrays |= {
-                "entity_table": entity_table,
-                "role_table": role_table,
-                "has_vector": learned.embedded.has_vector,
-            }
+            embedding = learned.embedded.embedding
+            tensors = zip(_TENSORS, [*embedding.tables, *(embedding.squares or ())], strict=True)
+            arrays |= {part: tensor.cpu().numpy() for part, tensor in tensors}
+            arrays["has_vector"], fields["dimension"] = learned.embedded.has_vector, embedding.dimension
+        if trained:
+            fields |= {part: getattr(trained, part) for part in _RECORD}
+            fields |= {"recipe": recipe, "fingerprint": source.fingerprint}
+            arrays |= {f"{part}_hashes": source.hashes[arrays[part]] for part in ("entities", "relations")}
+        if trained and trained.assessor and trained.shortlist:
+            more_fields, more_arrays = assessor_parts(trained.assessor, trained.shortlist)
+            fields, arrays = fields | more_fields, arrays | more_arrays
         return cls(fields, {part: np.ascontiguousarray(array) for part, array in arrays.items()})
 
     @classmethod
     def last_in(cls, workdir: FilePath) -> tuple["SavedModel", Findings]:
         home = Workdir(workdir)
-        folder: Path = home.runs / home.job().get("run", "none")
+        folder = home.last_run()
         if not (findings := load_findings(folder)):
             raise InputError(f"there is no model in {home.path}; run `rdfkge sync` or `rdfkge train`, or set --workdir")
+        return cls.load(folder), findings
+
+    @classmethod
+    def load(cls, folder: Path) -> "SavedModel":
         try:
-            return cls(read_fields(folder / "model.json"), load_file(folder / "model.safetensors")), findings
+            return cls(read_fields(folder / "model.json"), load_file(folder / "model.safetensors"))
         except (SafetensorError, FileNotFoundError):
-            raise InputError(f"the model in {folder} is damaged; run `rdfkge train` again") from None
+            raise InputError(f"the model in {folder} is damaged; run `rdfkge sync --relearn`") from None
 
     @cached_property
     def terms(self) -> Terms:
@@ -114,8 +129,15 @@ class SavedModel:
     def embedded(self) -> Embedded | None:
         if "entity_table" not in self.arrays:
             return None
-        tables = (torch.from_numpy(self.arrays[name]) for name in ("entity_table", "role_table"))
-        return Embedded(Embedding(load_model(self.fields["name"]), *tables), self.arrays["has_vector"])
+        entities, roles, entity_squares, role_squares = (torch.from_numpy(self.arrays[name]) for name in _TENSORS)
+        model, dimension = load_model(self.fields["name"]), self.fields["dimension"]
+        embedding = Embedding(model, entities, roles, (entity_squares, role_squares), dimension)
+        return Embedded(embedding, self.arrays["has_vector"])
+
+    def trained(self) -> Trained:
+        assessor, shortlist = assessor_from(self.fields, self.arrays) if "trees" in self.fields else (None, None)
+        record = {part: self.fields[part] for part in _RECORD}
+        return Trained(Learned(self.rules(), self.embedded()), assessor=assessor, shortlist=shortlist, **record)
 
 
 def _rule(saved: dict[str, Any]) -> Rule:

@@ -1,0 +1,47 @@
+"""The ranker, the calibration and the shortlist as JSON fields and arrays."""
+
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from rdfkge.prediction.assessor import Assessed, Assessor, Shortlist
+from rdfkge.prediction.calibration import Calibration
+from rdfkge.prediction.completeness import Completeness
+from rdfkge.prediction.ranker import Ranker
+
+Fields = dict[str, Any]
+Arrays = dict[str, np.ndarray]
+
+
+def assessor_parts(assessor: Assessor, shortlist: Shortlist) -> tuple[Fields, Arrays]:
+    ranker, calibration, completeness = assessor.ranker, assessor.calibration, assessor.calibration.completeness
+    fields = {
+        "trees": [model.model_to_string() for model in ranker.models],
+        "scatter": completeness.scatter,
+        "lowest_listed": shortlist.lowest,
+    }
+    arrays = {
+        "mostly_objects": ranker.mostly_objects,
+        "usable_features": ranker.usable,
+        "knots": calibration.knots,
+        "log_shares": calibration.log_shares,
+        "log_ceiling": completeness.log_ceiling,
+        "trust": completeness.trust,
+        "entity_codes": assessor.entity_codes,
+        "relation_codes": assessor.relation_codes,
+        "listed_relations": shortlist.relations,
+    }
+    return fields, arrays | {f"listed_{name}": column for name, column in shortlist.assessed._asdict().items()}
+
+
+def assessor_from(fields: Fields, arrays: Arrays) -> tuple[Assessor, Shortlist]:
+    models = [lightgbm.Booster(model_str=trees) for trees in fields["trees"]]
+    ranker = Ranker(models, arrays["mostly_objects"], arrays["usable_features"])
+    completeness = Completeness(arrays["log_ceiling"], arrays["trust"], fields["scatter"])
+    calibration = Calibration(arrays["knots"], arrays["log_shares"], completeness)
+    assessed = Assessed(*(arrays[f"listed_{name}"] for name in Assessed._fields))
+    return (
+        Assessor(ranker, calibration, arrays["entity_codes"], arrays["relation_codes"]),
+        Shortlist(assessed, arrays["listed_relations"], fields["lowest_listed"]),
+    )
