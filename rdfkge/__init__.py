@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rdfkge.commands.predict import predict
     from rdfkge.commands.query import query
     from rdfkge.commands.rules import rules
+    from rdfkge.commands.subset import subset
     from rdfkge.commands.sync import sync
     from rdfkge.commands.train import train
     from rdfkge.commands.watch import watch
@@ -34,6 +35,7 @@ __all__ = [
     "predict",
     "query",
     "rules",
+    "subset",
     "sync",
     "train",
     "watch",

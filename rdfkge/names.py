@@ -33,6 +33,11 @@ def is_built_in(term: str) -> bool:
     return term.startswith(_BUILT_IN)
 
 
+def property_entity(predicate: str) -> str | None:
+    """A Wikibase describes a property under another name than its data uses."""
+    return predicate.replace("/prop/direct/", "/entity/") if "/prop/direct/" in predicate else None
+
+
 def abbreviate(term: str) -> str:
     for prefix, namespace in PREFIXES.items():
         if term.startswith(f"<{namespace}"):

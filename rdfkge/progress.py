@@ -3,12 +3,14 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 log = logging.getLogger("rdfkge")
 
 _SECONDS_BETWEEN_LINES = 10
+_Item = TypeVar("_Item")
 
 
 class Stopwatch:
@@ -60,6 +62,15 @@ def progress(title: str) -> Iterator[Callable[[float, str], None]]:
             bar.update(task, completed=elapsed, total=elapsed + seconds_left, description=description)
 
         yield move_bar
+
+
+def counting(items: Sequence[_Item], title: str) -> Iterator[_Item]:
+    """Shows the progress through steps that take about equally long."""
+    start = time.monotonic()
+    with progress(title) as show:
+        for done, item in enumerate(items, 1):
+            yield item
+            show((time.monotonic() - start) * (len(items) / done - 1), f"{done:,} of {len(items):,}")
 
 
 def _remaining(seconds: float) -> str:

@@ -131,10 +131,15 @@ def group_options(options: Mapping[str, Any], *groups: type) -> list[Any]:
     given = {name: value for name, value in options.items() if value is not None}
     for name, value in given.items():
         if known[name].default == ():
-            given[name] = tuple(value) if isinstance(value, list | tuple | set) else (value,)
+            given[name] = as_tuple(value)
     if "time" in given:
         given["time"] = parse_duration(given["time"])
     return [group(**{f.name: given[f.name] for f in fields(group) if f.name in given}) for group in groups]
+
+
+def as_tuple(value: Any) -> tuple[Any, ...]:
+    """An option that can be repeated may also be given as one value."""
+    return tuple(value) if isinstance(value, list | tuple | set) else () if value is None else (value,)
 
 
 def refuse_unknown(names: Iterable[str], known: Iterable[str], what: str) -> None:

@@ -92,3 +92,9 @@ def test_a_complete_relation_does_not_bend_the_curve_of_the_others():
     twin = np.log(50 / 0.4 * chances[:5000]), np.ones(5000, bool), np.full(5000, 2)
     together = Calibration(*map(np.concatenate, zip((log_odds, hidden, relations), twin, strict=True)), completeness)
     assert together.confidence(*probe)[0] == pytest.approx(alone, abs=0.05)
+
+
+def test_a_lucky_start_does_not_move_a_well_measured_anchor():
+    hidden = np.random.default_rng(0).random(60_000) < np.linspace(0.45, 0, 60_000)
+    lucky = np.concatenate([np.arange(24) % 4 > 0, hidden])
+    assert Anchor.of(lucky, 1).ceiling == pytest.approx(Anchor.of(hidden, 1).ceiling, abs=0.05)

@@ -110,7 +110,7 @@ def test_an_endpoint_gets_the_same_predictions_even_after_a_failure(towns, synce
         with pytest.raises(StoreError, match="503"):
             rdfkge.sync(url)
         broken.clear()
-        monkeypatch.setattr(predictor, "predict_missing", None)  # learning again would now fail
+        monkeypatch.setattr(predictor, "conclude", None)  # learning again would now fail
         assert rdfkge.sync(url).predicted == synced.result.predicted
     assert graph_content("predicted", server.url) == synced.predicted
     for name in named_queries().keys() - {"provenance", "facts"}:

@@ -138,6 +138,31 @@ def query(
 
 
 @app.command()
+def subset(
+    context: Context,
+    sources: Annotated[list[str], Argument(metavar="SOURCE", help="An endpoint, or dump files and folders of them.")],
+    output: Annotated[str, option("An RDF file, such as subset.nt.gz.", "FILE", "-o", "--output")],
+    classes: Annotated[list[str] | None, option("Start from its members. Repeatable.", "NAME", "--class")] = None,
+    entities: Annotated[list[str] | None, option("Start from it. Repeatable.", "NAME", "--entity")] = None,
+    predicates: Annotated[list[str] | None, option("Take only such facts. Repeatable.", "NAME", "--predicate")] = None,
+    hops: Annotated[int, Option(metavar="N", help="2 also takes the facts of the neighbours, and so on.")] = 1,
+    incoming: Annotated[bool, flag("--incoming", "Also follow links backwards.")] = False,
+    limit: Annotated[int | None, option("Start from at most this many entities.", "N")] = None,
+    languages: Annotated[
+        list[str] | None, option("Of labels and text. Repeatable (default en).", "TAG", "--language")
+    ] = None,
+    contact: Annotated[str | None, option("Your address, which public services ask for.", "EMAIL")] = None,
+    lenient: shared.Lenient = False,
+    json: shared.Json = False,
+) -> None:
+    """Cut a part out of Wikidata, YAGO or another large source.
+
+    A NAME is an IRI, or is short, as in Q5, P19, schema:Person or yago:Paris.
+    """
+    (summaries.print_json if json else summaries.print_subset)(rdfkge.subset(*sources, **_keywords(context)))
+
+
+@app.command()
 def materialize(
     context: Context,
     sources: shared.Sources,

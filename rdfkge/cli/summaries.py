@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rdfkge.commands.plot import PlotResult
     from rdfkge.commands.predict import Answer
     from rdfkge.commands.rules import RulesResult
+    from rdfkge.commands.subset import SubsetResult
     from rdfkge.commands.train import TrainResult
     from rdfkge.pipeline import SyncResult
 
@@ -64,6 +65,13 @@ def print_sync(result: "SyncResult", dry_run: bool) -> None:
         print_table(["confidence", "subject", "predicate", "object"], rows)
         if not dry_run:
             print("\nSee more with `rdfkge query top`, and the reasons with `rdfkge query why` or `rdfkge explain`.")
+
+
+def print_subset(result: "SubsetResult") -> None:
+    print(
+        f"Wrote {result.triples:,} triples to {result.output}: the facts of {result.entities:,} entities, and "
+        f"{result.schema_triples:,} triples of schema.\nNext: rdfkge sync {result.output}"
+    )
 
 
 def materialize_summary(result: "MaterializeResult") -> Iterator[str]:

@@ -1,7 +1,7 @@
 """A model with its weights."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 
 import numpy as np
@@ -20,6 +20,7 @@ class Embedding:
     entities: Tensor
     roles: Tensor
     """Only the forward ones, unless the model is reciprocal."""
+    _: KW_ONLY
     squares: tuple[Tensor, Tensor] | None = None
     """After training, for each table by row: the mean sum of squared gradients, from which training can go on."""
     dimension: int | None = None

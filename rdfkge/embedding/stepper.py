@@ -31,9 +31,7 @@ class Stepper:
     ) -> None:
         self.embedding = embedding
         self._device = device = embedding.entities.device
-        self.squares = Embedding(
-            embedding.model, torch.zeros_like(embedding.entities), torch.zeros_like(embedding.roles)
-        )
+        self.squares = Embedding(embedding.model, *map(torch.zeros_like, embedding.tables))
         self.batches = Batches(links, recipe.shards * recipe.shard_size, seed, device)
         share = min((part.regulariser_share for part in guidance), default=1)
         self._recipe = replace(recipe, penalty_weight=share * recipe.penalty_weight)

@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from rdfkge.graph.syntax import local_name, parse_literal
 from rdfkge.graph.terms import LITERAL, Ids, Terms
-from rdfkge.names import PREFIXES, abbreviate, iri
+from rdfkge.names import PREFIXES, abbreviate, iri, property_entity
 
 # In order of preference.
-_LABEL_PROPERTIES = (
+LABEL_PROPERTIES = (
     iri("rdfs:label"),
     iri("skos:prefLabel"),
     "<http://schema.org/name>",
@@ -20,16 +20,16 @@ class Labels(dict[int, str]):
     """`labels[id]`: the English or untagged label if there is one, else any, else the end of the IRI."""
 
     def __init__(self, terms: Terms, triples: Ids) -> None:
-        self._texts = terms.texts
+        self._terms, self._texts = terms, terms.texts
         self._choices: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        for preference, text in enumerate(_LABEL_PROPERTIES):
+        for preference, text in enumerate(LABEL_PROPERTIES):
             stated = triples[triples[:, 1] == terms.get(text, -1)]
             for subject, _, label in stated[terms.kinds()[stated[:, 2]] == LITERAL].tolist():
                 self._choices[subject].append((preference, label))
 
     def __missing__(self, term: int) -> str:
-        ranked = []
-        for preference, label in self._choices.get(term, ()):
+        ranked, entity = [], self._terms.get(property_entity(self._texts[term]) or "", -1)
+        for preference, label in self._choices.get(term, []) or self._choices.get(entity, []):
             parsed = parse_literal(self._texts[label])
             foreign = (parsed.language or "en").split("-")[0] != "en"
             ranked.append((foreign, preference, parsed.value))

@@ -69,7 +69,7 @@ def mine_path_rules(
         paths = distinct_paths(_from_better_end(graph, known_paths))[0]
         batches = [paths[part] for part in slices(len(paths), _PATHS_AT_ONCE)]
         rules += [found for found, _ in side_by_side(partial(_count, graph, deadline=math.inf), batches)]
-        counted = path_keys(paths)
+        counted = np.concatenate([counted, path_keys(paths)])
 
     pair_count = int(min(_PAIRS_PER_ROUND, 4 * len(weights), work / _WORK_PER_PAIR))
 

@@ -12,6 +12,8 @@ from rdfkge.graph.terms import Floats, Ids, Mask
 from rdfkge.prediction.hiding import HIDDEN_SHARE
 
 _BOUND_ERRORS = 2.0
+_ERRORS_AMONG_MANY, _MANY_HITS = 3.5, (1000, 5000)
+"""Where long runs measure the odds well, a lucky short one must not beat them: it would halve every confidence."""
 _SIGNIFICANT_ERRORS = 2.5
 _PLATEAU_HITS = (0.25, 0.6)
 """On a plateau the odds hardly fall between these shares of the hits."""
@@ -38,7 +40,8 @@ class Anchor:
         misses = np.cumsum(np.r_[False, ~hidden_best_first]) + rehearsals
         log_odds, variance = np.log(hits / misses), 1 / hits + rehearsals / misses
         bounds = log_odds - _BOUND_ERRORS * np.sqrt(variance)
-        tip = int(np.argmax(bounds))
+        caution = np.interp(hits[-1] / rehearsals, _MANY_HITS, (_BOUND_ERRORS, _ERRORS_AMONG_MANY))
+        tip = int(np.argmax(log_odds - caution * np.sqrt(variance)))
         upper, bulk = np.searchsorted(hits, np.multiply(_PLATEAU_HITS, hits[-1]))
         plateau = _ramp(log_odds[upper] - log_odds[bulk], 0.45, 0.2)
         # The tip was picked partly for its luck, which one standard error takes back.

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from rdfkge.graph.terms import Ids, Mask, Terms
+from rdfkge.graph.terms import BLANK, Ids, Mask, Terms
 from rdfkge.logic.rule import Atom, Counts, Rule
 
 WIKIDATA = "http://www.wikidata.org/"
@@ -88,6 +88,8 @@ class Wikibase:
         about_properties = terms.mask(p for n, p in self.of_wikidata.items() if n in (_SUBPROPERTY, _INVERSE, "P2302"))
         nodes = terms.mask(s[matching(_OF_A_NODE, p) | about_properties[p]])
         nodes[s[typing][matching(_NODE_CLASS, o[typing])]] = True
+        # A dump gives an unknown value as a blank node, and the query service as an IRI.
+        nodes |= terms.mask(o[terms.mask(self.direct)[p]]) & (terms.kinds() == BLANK)
         return nodes | about_properties | [is_bookkeeping(text) or is_unknown_value(text) for text in terms.texts]
 
     def _between(self, number: str) -> list[tuple[str, str, Atom]]:

@@ -9,7 +9,7 @@ from rdfkge.graph.hashing import digest
 from rdfkge.names import GraphNames
 from rdfkge.stores import embedded
 from rdfkge.stores.file_streams import content_suffix
-from rdfkge.stores.places import Place, Places, as_path, describe, is_writable_store
+from rdfkge.stores.places import Place, Places, as_path, describe, is_url, is_writable_store
 from rdfkge.stores.rdf_files import rdf_format
 from rdfkge.stores.snapshot_targets import EmbeddedTarget, FileTarget, GraphTarget
 from rdfkge.stores.staged_target import StagedTarget
@@ -19,6 +19,14 @@ from rdfkge.stores.target import Target
 
 def default_target(sources: Sequence[Place], embedded_folder: Path) -> Place:
     return sources[0] if len(sources) == 1 and is_writable_store(sources[0]) else embedded_folder
+
+
+def refuse_public_service(url: str) -> None:
+    from rdfkge.stores.addresses import is_public_service  # httpx is slow to import
+    from rdfkge.stores.http import parse_url
+
+    if is_public_service(parse_url(url)):
+        raise InputError(f"rdfkge never writes to {url}; choose a store of your own with --into")
 
 
 def open_target(
@@ -44,5 +52,7 @@ def open_target(
         return FileTarget(path, names)
     elif dry_run and not path.exists():
         return FileTarget(path, names)  # opening the folder would create it
+    if is_url(describe(place)):
+        refuse_public_service(describe(place))
     owner = digest(f"{platform.node()} {embedded_folder.resolve()}")
     return StagedTarget(places.store(place), names, is_source[0], owner)

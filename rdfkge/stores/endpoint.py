@@ -7,7 +7,8 @@ from typing import IO, Any, TypeVar
 
 import httpx
 
-from rdfkge.errors import CutShort, InputError, Refused, StoreError
+from rdfkge.errors import CutShort, Refused, StoreError
+from rdfkge.graph.syntax import parse_iri
 from rdfkge.graph.terms import Ids, Numbering
 from rdfkge.stores import addresses, wire
 from rdfkge.stores.endpoint_writing import Writer
@@ -26,7 +27,9 @@ class Endpoint(Store):
     def __init__(self, url: str, connection: Connection, update_url: str | None, store_url: str | None) -> None:
         self.url = parse_url(url)
         # As parameters these would hide our own graphs from us, so they become a choice of graphs to read.
-        self.graphs = [graph for name in _DATASET_PARAMETERS for graph in self.url.params.get_list(name)]
+        self.graphs = [
+            parse_iri(graph, name) for name in _DATASET_PARAMETERS for graph in self.url.params.get_list(name)
+        ]
         for name in _DATASET_PARAMETERS:
             self.url = self.url.copy_remove_param(name)
         self.name, self.connection = public(self.url), connection
@@ -78,8 +81,6 @@ class Endpoint(Store):
         self._writer.update(text)
 
     def first_update(self, text: str, took_effect: Callable[[], bool]) -> None:
-        if self.is_public_service:
-            raise InputError(f"rdfkge never writes to {self.name}; choose a store of your own with --into")
         self._writer.find_update_url(text, took_effect)
 
     def load(self, graph: str, triples: Sequence[str]) -> None:
@@ -88,15 +89,28 @@ class Endpoint(Store):
     @cached_property
     def is_virtuoso(self) -> bool:
         """A proxy may hide its name, and another store may hold a dump of its graphs."""
-        return self.has(f"GRAPH {VIRTUOSO_SYSTEM_GRAPHS[0]} {{ ?s ?p ?o }}") and self._knows("bif:length('')")
+        return self.has(f"GRAPH {VIRTUOSO_SYSTEM_GRAPHS[0]} {{ ?s ?p ?o }}") and self._knows(
+            "BIND (bif:length('') AS ?n)"
+        )
 
     @cached_property
     def takes_triple_terms(self) -> bool:
-        return self._knows("<<( <a:s> <a:p> <a:o> )>>")
+        return self._knows("BIND (<<( <a:s> <a:p> <a:o> )>> AS ?term)")
 
-    def _knows(self, expression: str) -> bool:
+    @cached_property
+    def takes_graphs(self) -> bool:
+        """Blazegraph in triples mode, as in a Wikibase, refuses any query that mentions one."""
         try:
-            return self.has(f"BIND ({expression} AS ?value)")
+            self.own_query("SELECT * { GRAPH <a:g> { ?s ?p ?o } } LIMIT 1")
+        except Refused as refusal:
+            if "triplesmode" not in str(refusal).lower().replace(" ", ""):
+                raise
+            return False
+        return True
+
+    def _knows(self, pattern: str) -> bool:
+        try:
+            return self.has(pattern)
         except Refused as refusal:
             if refusal.status not in (httpx.codes.BAD_REQUEST, httpx.codes.INTERNAL_SERVER_ERROR):
                 raise

@@ -15,6 +15,8 @@ _SAMPLE = 6
 
 
 def outputs_in(store: Store) -> list[GraphNames]:
+    if not store.takes_graphs:
+        return []
     return recorded_outputs(sorted(store.rows("SELECT ?g ?prefix WHERE { GRAPH ?g { ?g kge:graphPrefix ?prefix } }")))
 
 
@@ -30,6 +32,8 @@ def in_graphs(graphs: Sequence[str]) -> str:
 
 def source_pattern(store: Store, own: GraphNames, recorded: Sequence[GraphNames]) -> str:
     """A graph pattern that binds ?s ?p ?o to each source triple, some perhaps more than once."""
+    if not store.takes_graphs:
+        return "?s ?p ?o ."
     outputs = list(dict.fromkeys([own, *recorded]))
     skipped = [graph for output in outputs for graph in output.reserved] + VIRTUOSO_SYSTEM_GRAPHS
     staging = "".join(f' && !STRSTARTS(STR(?g), "{output.staging_prefix}")' for output in outputs)

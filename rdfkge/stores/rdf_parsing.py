@@ -52,7 +52,7 @@ class Parsing:
 def parse_chunks(
     chunks: Iterator[bytes], syntax: ox.RdfFormat, place: object, base: str, parsing: Parsing, rename: bool = True
 ) -> Iterator[ox.Quad]:
-    chunks = {"RDF/XML": _plain_xml, "JSON-LD": _shallow_json}.get(syntax.name, _shallow_turtle)(chunks, place)
+    chunks = {"RDF/XML": _plain_xml, "JSON-LD": _shallow_json}.get(syntax.name, shallow_turtle)(chunks, place)
     # N-Triples forbids relative IRIs, but is otherwise Turtle.
     read_as = ox.RdfFormat.TURTLE if syntax == ox.RdfFormat.N_TRIPLES and parsing.base else syntax
     parse = partial(ox.parse, format=read_as, base_iri=parsing.base or base)
@@ -103,7 +103,7 @@ def _too_deep(place: object) -> InputError:
     return InputError(f"{place} is nested more than {MAX_NESTING:,} levels deep")
 
 
-def _shallow_turtle(chunks: Iterator[bytes], place: object) -> Iterator[bytes]:
+def shallow_turtle(chunks: Iterator[bytes], place: object) -> Iterator[bytes]:
     """Counts brackets that open in a row. A quotation mark ends the row, so that no text is taken for nesting."""
     brackets = b""
     for chunk in chunks:

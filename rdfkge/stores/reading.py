@@ -12,7 +12,7 @@ from rdfkge.graph.source import Source, unresolved_imports
 from rdfkge.graph.syntax import graph_names, parse_iri
 from rdfkge.graph.terms import BLANK, IRI, Ids, Terms
 from rdfkge.graph.triples import NO_TRIPLES, distinct, from_columns
-from rdfkge.names import is_built_in
+from rdfkge.names import is_built_in, property_entity
 from rdfkge.settings import MAX_TRIPLES, Reading
 from rdfkge.stores import rdf_files, tables
 from rdfkge.stores.endpoint_reading import in_graphs, outputs_in, recorded_outputs, source_pattern
@@ -68,9 +68,8 @@ class Reader:
         parts = [self.read(ontology, whole=True) for ontology in self._reading.ontology]
         # A file may reach the data through another, as an upper ontology does.
         reached, waiting = self.terms.mask(data.ravel()), dict(enumerate(parts))
-        # A Wikibase's schema speaks of a property by another name than its data does.
         for predicate in np.flatnonzero(self.terms.mask(data[:, 1])).tolist():
-            reached[self.terms.get(self.terms.texts[predicate].replace("/prop/direct/", "/entity/"), predicate)] = True
+            reached[self.terms.get(property_entity(self.terms.texts[predicate]) or "", predicate)] = True
         while linked := [number for number, part in waiting.items() if self._shares_a_term(part, reached)]:
             for number in linked:
                 reached[waiting.pop(number)] = True
@@ -145,7 +144,7 @@ class Reader:
         assert isinstance(store, Endpoint)
         if store.is_public_service:
             raise InputError(f"{store.name} is a public service, too large to read; cut a part with `rdfkge subset`")
-        graphs = chosen or [parse_iri(graph, "the graph") for graph in store.graphs]
+        graphs = chosen or store.graphs
         outputs, outputs_before = outputs_in(store), None
         while outputs != outputs_before:  # another job may begin to publish during the read
             ours = [self._names, *outputs]

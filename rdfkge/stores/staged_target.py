@@ -30,6 +30,8 @@ class StagedTarget(Target):
         self._has_written = False
 
     def prepare(self, dry_run: bool) -> TargetState:
+        if not self._store.takes_graphs:
+            raise StoreError(f"{self.name} has no named graphs to publish in; choose another --into")
         ledger, state = self._look()
         if not dry_run and not ledger.is_at_rest:
             with self._claimed() as publisher:

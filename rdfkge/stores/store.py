@@ -57,6 +57,10 @@ class Store(ABC):
         return False
 
     @property
+    def takes_graphs(self) -> bool:
+        return True
+
+    @property
     def takes_triple_terms(self) -> bool:
         return True
 

@@ -131,7 +131,7 @@ class SavedModel:
             return None
         entities, roles, entity_squares, role_squares = (torch.from_numpy(self.arrays[name]) for name in _TENSORS)
         model, dimension = load_model(self.fields["name"]), self.fields["dimension"]
-        embedding = Embedding(model, entities, roles, (entity_squares, role_squares), dimension)
+        embedding = Embedding(model, entities, roles, squares=(entity_squares, role_squares), dimension=dimension)
         return Embedded(embedding, self.arrays["has_vector"])
 
     def trained(self) -> Trained:

@@ -1,0 +1,1 @@
+"""Cutting a part out of a knowledge base that is too large to read."""
