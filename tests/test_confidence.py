@@ -8,7 +8,7 @@ import pytest
 import rdfkge
 from rdfkge.graph.triples import among
 from rdfkge.prediction.calibration import Calibration
-from rdfkge.prediction.completeness import Completeness, completeness_at
+from rdfkge.prediction.completeness import Anchor, Completeness, completeness_at
 from rdfkge.prediction.hiding import HIDDEN_SHARE, PARTS
 from support import CASES, DATA, knowledge_of, needs_data
 

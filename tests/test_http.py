@@ -1,5 +1,6 @@
 """Logins, redirects and waiting."""
 
+import gzip
 import hashlib
 import time
 from email.utils import formatdate
@@ -152,6 +153,15 @@ def test_answers_that_are_never_whole(serve, asked, spoil, message):
 
     with proxy(serve().load(CLASH), meddle) as url, pytest.raises(StoreError, match=message):
         read(url)
+
+
+def test_compressed_answers(serve):
+    def meddle(_, forward):
+        status, headers, body = forward()
+        return status, headers | {"Content-Encoding": "gzip"}, gzip.compress(body)
+
+    with proxy(serve().load(CLASH), meddle) as url:
+        assert read(url).fingerprint == read(CLASH).fingerprint
 
 
 def test_an_unreachable_endpoint():

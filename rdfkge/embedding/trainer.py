@@ -37,7 +37,7 @@ _MIN_GAIN = 0.001
 _MINING_SHARE = 0.25
 """Of the time, at most, for the rules that guidance needs."""
 _NEWEST_WEIGHT = 0.3
-_STEADINESS = float(__import__("os").environ.get("STEADY", 8))
+_STEADINESS = 4
 """Trained weights are an average over many epochs. Their sums of squares count this often, to keep them as calm."""
 _MAX_QUEUED_STEPS = 64
 """On a GPU. The deadline is missed by at most these."""

@@ -21,8 +21,8 @@ from rdfkge.progress import log
 MAX_DRIFT, _MAX_DRIFT_OF_A_RELATION = 0.1, 0.5
 """Shares of the links: of all since the last full run, and of one relation at once."""
 _ALWAYS_FEW = 20
-_MIN_EPOCHS, _LINK_VISITS = 2, 400_000
-_MIN_ASKED, _SHARE_ASKED = 5000, 0.2
+_MIN_EPOCHS, _LINK_VISITS = 1, 250_000
+_MIN_ASKED, _SHARE_ASKED = 3000, 0.1
 """Of the entities, the most disturbed are asked about again."""
 
 

@@ -1,8 +1,9 @@
 """The one HTTP transport: redirects, and every way in which a response can be a failure."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from email.utils import mktime_tz, parsedate_tz
+from itertools import islice
 from typing import IO, Any, TypeVar
 
 import httpx
@@ -17,6 +18,7 @@ CONNECT_SECONDS = 10
 SILENCE_SECONDS = 1800
 """A store may say nothing for this long while it counts or copies a large graph."""
 _MAX_REDIRECTS = 5
+_CHUNKS_AT_ONCE = 64
 
 _Result = TypeVar("_Result")
 Consumer = Callable[[str, IO[bytes]], _Result]
@@ -58,7 +60,7 @@ class Connection:
                     if not response.next_request:
                         _raise_for_failure(response, at_home)
                         media_type = response.headers.get("Content-Type", "").split(";")[0].strip()
-                        return consume(media_type, stream_of(response.iter_bytes()))
+                        return consume(media_type, stream_of(_chunks(response)))
                 onward = response.next_request.url
                 at_home &= _is_same_server(url, onward)
                 if (writes and not at_home) or (url.scheme, onward.scheme) == ("https", "http") or onward.userinfo:
@@ -95,6 +97,14 @@ def parse_url(text: str) -> httpx.URL:
 def public(url: httpx.URL) -> str:
     """The URL without its parameters, where some stores take an access token."""
     return str(url.copy_with(query=None, fragment=None, userinfo=b""))
+
+
+def _chunks(response: httpx.Response) -> Iterator[bytes]:
+    """Oxigraph sends a kilobyte at a time, so every layer that a chunk passes through shows in the time of a read."""
+    assert isinstance(response.stream, httpx.SyncByteStream)
+    chunks = response.iter_bytes() if "Content-Encoding" in response.headers else iter(response.stream)
+    while joined := list(islice(chunks, _CHUNKS_AT_ONCE)):
+        yield b"".join(joined)
 
 
 def _is_same_server(url: httpx.URL, onward: httpx.URL) -> bool:
