@@ -5,7 +5,7 @@ import time
 
 import rdfkge
 from harness import ROOT, arguments, header, row, scratch, timed
-from rdfkge.commands.query import named_queries
+from rdfkge.live.named_queries import named_queries
 
 
 def median_seconds(work, repeats=5):

@@ -7,15 +7,21 @@ from rdfkge.errors import InputError, RdfkgeError, StoreError
 from rdfkge.version import VERSION
 
 if TYPE_CHECKING:
+    from rdfkge.commands.attach import attach
     from rdfkge.commands.check import check
     from rdfkge.commands.evaluate import evaluate
     from rdfkge.commands.explain import explain
+    from rdfkge.commands.export import export
+    from rdfkge.commands.functions import functions
     from rdfkge.commands.materialize import materialize
     from rdfkge.commands.models import models
     from rdfkge.commands.plot import plot
     from rdfkge.commands.predict import predict
     from rdfkge.commands.query import query
+    from rdfkge.commands.report import report
+    from rdfkge.commands.review import review
     from rdfkge.commands.rules import rules
+    from rdfkge.commands.serve import serve
     from rdfkge.commands.subset import subset
     from rdfkge.commands.sync import sync
     from rdfkge.commands.train import train
@@ -26,15 +32,21 @@ __all__ = [
     "InputError",
     "RdfkgeError",
     "StoreError",
+    "attach",
     "check",
     "evaluate",
     "explain",
+    "export",
+    "functions",
     "materialize",
     "models",
     "plot",
     "predict",
     "query",
+    "report",
+    "review",
     "rules",
+    "serve",
     "subset",
     "sync",
     "train",

@@ -11,6 +11,7 @@ from rdfkge.errors import InputError
 from rdfkge.names import DEFAULT_GRAPH_PREFIX
 
 DEFAULT_WORKDIR = ".rdfkge"
+DEFAULT_PORT = 7979
 DEFAULT_BASE = "urn:rdfkge:entity:"
 DEFAULT_PREDICATE_BASE = "urn:rdfkge:relation:"
 MAX_TRIPLES = 200_000_000

@@ -8,7 +8,7 @@ from SPARQLWrapper import SPARQLWrapper
 import rdfkge
 from imitations import BEARER, SECRET, USER, imitation, relabelled
 from rdfkge import InputError, StoreError, pipeline
-from rdfkge.commands.query import named_queries
+from rdfkge.live.named_queries import named_queries
 from rdfkge.names import PREFIXES
 from rdfkge.stores import addresses
 from rdfkge.stores.http import parse_url

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rdfkge.commands.query import named_queries
+from rdfkge.live.named_queries import named_queries
 from support import ROOT, read, triples_in
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import rdfkge
 from rdfkge import InputError, StoreError
-from rdfkge.commands.query import named_queries
+from rdfkge.live.named_queries import named_queries
 from rdfkge.prediction import predictor
 from servers import proxy
 from support import CASES, EX, GRAPH, command, entailed, graph_content, rows, short, triples_in, turtle

@@ -8,7 +8,7 @@ from typer import Argument, Context, Option
 
 import rdfkge
 from rdfkge.cli import options as shared
-from rdfkge.cli import summaries
+from rdfkge.cli import reviewing, summaries
 from rdfkge.cli.config import defaults_by_command
 from rdfkge.cli.options import flag, option
 from rdfkge.cli.tables import FORMATS, print_answer
@@ -364,3 +364,6 @@ def models(json: shared.Json = False) -> None:
         summaries.print_json(rdfkge.models())
     else:
         print("\n".join(rdfkge.models()))
+
+
+app.add_typer(reviewing.commands)

@@ -1,6 +1,7 @@
 """Options from `rdfkge.toml` in the current folder. The command line overrides them."""
 
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +19,26 @@ def defaults_by_command(commands: dict[str, Any]) -> dict[str, dict[str, Any]]:
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{CONFIG}: {error}") from None
     settings = {key.replace("_", "-"): value for key, value in written.items()}
-    # A query, a subject and a predicate are the question asked, not settings.
-    options = {
-        name: [p for p in command.params if p.param_type_name == "option" or p.name == "sources"]
-        for name, command in commands.items()
-    }
-    known = {_key(parameter) for parameters in options.values() for parameter in parameters}
-    refuse_unknown(settings, known, f"key in {CONFIG}:")
+    refuse_unknown(settings, set(_keys(commands)), f"key in {CONFIG}:")
+    return _defaults(commands, settings)
+
+
+def _options(command: Any) -> list[Any]:
+    """A query, a subject and a predicate are the question asked, not settings."""
+    return [p for p in command.params if p.param_type_name == "option" or p.name == "sources"]
+
+
+def _keys(commands: dict[str, Any]) -> Iterator[str]:
+    for command in commands.values():
+        yield from map(_key, _options(command))
+        yield from _keys(getattr(command, "commands", {}))
+
+
+def _defaults(commands: dict[str, Any], settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {
-        name: {p.name: _value(p, settings[_key(p)]) for p in parameters if _key(p) in settings}
-        for name, parameters in options.items()
+        name: {p.name: _value(p, settings[_key(p)]) for p in _options(command) if _key(p) in settings}
+        | _defaults(getattr(command, "commands", {}), settings)
+        for name, command in commands.items()
     }
 
 

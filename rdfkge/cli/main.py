@@ -5,10 +5,10 @@ import logging
 import sys
 
 from rdfkge.cli.app import app
-from rdfkge.cli.tables import printable
 from rdfkge.errors import InputError, RdfkgeError
 from rdfkge.progress import log
 from rdfkge.settings import GUIDANCE
+from rdfkge.texts import printable
 
 
 class _Messages(logging.Handler):

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
-from rdfkge.cli.tables import print_table, printable
+from rdfkge.cli.tables import print_table
 from rdfkge.names import abbreviate
+from rdfkge.texts import printable
 
 if TYPE_CHECKING:
     from rdfkge.commands.check import CheckResult, Finding
@@ -44,6 +45,8 @@ def print_sync(result: "SyncResult", dry_run: bool) -> None:
     print(f"  {result.predicted:>9,} predicted" + f", by {result.rules:,} rules" * bool(result.rules))
     print(f"  {result.refused:>9,} refused by the ontology")
     print(f"  {result.violations:>9,} violations in the source")
+    if result.reviews:
+        print(f"  {result.reviews:>9,} reviews taken into account")
     if result.suspects:
         print(f"  {result.suspects:>9,} suspect source facts; `rdfkge query suspects` lists them")
     if changes := result.changes:
@@ -51,6 +54,7 @@ def print_sync(result: "SyncResult", dry_run: bool) -> None:
         print(f"  source triples  {changes.added:,} added, {changes.removed:,} removed")
         print(f"  entailed        {changes.entailed_new:,} new, {changes.entailed_withdrawn:,} withdrawn")
         facts = f"{changes.confirmed:,} now facts" + " (`rdfkge query confirmed`)" * bool(changes.confirmed)
+        facts += f", {changes.reviewed:,} reviewed" * bool(changes.reviewed)
         print(f"  predicted       {changes.predicted_new:,} new, {changes.predicted_withdrawn:,} withdrawn, {facts}")
     if not result.asserted:
         print(
@@ -64,7 +68,7 @@ def print_sync(result: "SyncResult", dry_run: bool) -> None:
         rows = [[f"{item.confidence:.3f}", *item.labels] for item in result.predictions[:_PREDICTIONS_SHOWN]]
         print_table(["confidence", "subject", "predicate", "object"], rows)
         if not dry_run:
-            print("\nSee more with `rdfkge query top`, and the reasons with `rdfkge query why` or `rdfkge explain`.")
+            print("\nSee more with `rdfkge query top` and `rdfkge query why`, or review them with `rdfkge serve`.")
 
 
 def print_subset(result: "SubsetResult") -> None:
@@ -134,7 +138,7 @@ def print_plot(result: "PlotResult") -> None:
 
 def print_answers(answers: "list[Answer]") -> None:
     rows = [
-        [f"{a.score:.3f}", f"{a.confidence:.3f}" if a.confidence else "", a.label, a.object, a.rule or ""]
+        [f"{a.score:.3f}", f"{a.confidence:.3g}" if a.confidence else "", a.label, a.object, a.rule or ""]
         for a in answers
     ]
     print_table(["score", "confidence", "label", "object", "best rule"], rows)
@@ -161,7 +165,7 @@ def print_rules(result: "RulesResult") -> None:
 
 
 def print_explain(result: "ExplainResult") -> None:
-    confidence = "" if result.confidence is None else f", confidence {result.confidence:.3f}"
+    confidence = "" if result.confidence is None else f", confidence {result.confidence:.3g}"
     lines = [f"{' '.join(result.labels)}: {result.status}{confidence}", result.summary]
     for reason in result.rules:
         lines += ["", f"{'Against it' if reason.rule.negative else 'Rule'} ({reason.rule.record}): {reason.rule.text}"]

@@ -1,7 +1,6 @@
 """Printing rows and query answers."""
 
 import csv
-import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -10,16 +9,10 @@ import pyoxigraph as ox
 
 from rdfkge.graph.syntax import term_text
 from rdfkge.stores.store import Answer
+from rdfkge.texts import as_csv_cell, printable
 
 FORMATS = ("table", "csv", "tsv", "json")
 _HAVE_A_VALUE = (ox.NamedNode, ox.Literal)
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![0-9.]+([eE][+-]?[0-9]+)?$)")
-
-
-def printable(text: str) -> str:
-    """Labels are other people's text, and must not steer the terminal."""
-    return text if text.isprintable() else _CONTROL.sub(" ", text)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -52,8 +45,7 @@ def print_answer(answer: Answer, form: str) -> None:
         else:
             writer = csv.writer(sys.stdout)
             writer.writerow(columns)
-            # A spreadsheet would run a cell that starts like a formula.
-            writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+            writer.writerows(map(as_csv_cell, row) for row in rows)
 
 
 def _plain(term: object) -> str:

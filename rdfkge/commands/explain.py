@@ -18,6 +18,8 @@ from rdfkge.progress import Stopwatch
 from rdfkge.schema.closure import Closure
 from rdfkge.settings import DEFAULT_WORKDIR, FilePath, Reading, group_options
 from rdfkge.stores.places import Place
+from rdfkge.workdir.job import Workdir
+from rdfkge.workdir.review_log import ReviewLog
 
 if TYPE_CHECKING:
     from rdfkge.workdir.saved_model import SavedModel
@@ -50,10 +52,10 @@ class ExplainResult:
     triple: Triple
     labels: Triple
     status: str
-    """stated, entailed, predicted, refused, or not predicted; with `source`, not entailed."""
+    """stated, entailed, predicted, refused, accepted, rejected, or not predicted; with `source`, not entailed."""
     summary: str
     confidence: float | None = None
-    """If the last sync published it, or would have but for the ontology."""
+    """The probability that it is true; of a refused candidate, what that would have been."""
     rules: list[Reason] = field(default_factory=list)
     """For it, and then against it."""
     resemblance: str | None = None
@@ -84,7 +86,7 @@ def explain(
         from rdfkge.workdir.saved_model import SavedModel  # torch is slow to import
 
         saved, findings = SavedModel.last_in(workdir)
-        closure, finder = saved.closure(), saved.finder
+        closure, finder = saved.closure(with_reviews=False), saved.finder
     else:
         read, given = read_and_close([source], reading, Stopwatch())
         closure = Closure(read.terms, read.triples, given=given.hard)
@@ -122,15 +124,22 @@ def explain(
         status, summary = ("refused", refusal.reason) if refusal else neither
     result = replace(result, status=status, summary=summary, confidence=recorded.confidence if recorded else None)
     if saved and ((link := saved.vocabulary.encode(merged)) >= 0).all():
-        return _with_reasons(result, link, saved, closure)
+        return _with_reasons(result, link, saved, findings, closure, Workdir(workdir))
     return result
 
 
-def _with_reasons(result: ExplainResult, link: Ids, saved: "SavedModel", closure: Closure) -> ExplainResult:
-    from rdfkge.mining.applier import Applier
+def _with_reasons(
+    result: ExplainResult, link: Ids, saved: "SavedModel", findings: Findings, closure: Closure, workdir: Workdir
+) -> ExplainResult:
+    from rdfkge.live.model import LiveModel
     from rdfkge.prediction.explanations import Explainer
 
-    applier, embedded = Applier(saved.rules().about(link[0, 1])), saved.embedded()
+    model = LiveModel(saved, findings, int(link[0, 1]), closure)
+    if result.status == "not predicted":
+        result = replace(result, confidence=model.probabilities([result.triple])[0])
+    if review := next((own for own in ReviewLog(workdir.reviews).all() if own.triple == result.triple), None):
+        result = replace(result, status=review.verdict, summary=review.summary)
+    applier, embedded = model.evidence.applier, model.embedded
     (why,) = Explainer(applier, embedded, closure, saved.labels).explain(link)
     rank = embedded.rank(link, applier.rules.graph.known) if embedded else None
     reasons = [Reason(firing.rule, _facts(firing.facts, saved.finder)) for firing in why.firings + why.denials]

@@ -1,16 +1,19 @@
 import os
 import re
 from collections.abc import Mapping
-from importlib.resources import files
+from functools import partial
 from pathlib import Path
 
 from rdfkge.errors import InputError, Refused, StoreError
-from rdfkge.graph.syntax import graph_names, literal, parse_iri, safe_in_sparql
-from rdfkge.names import DEFAULT_GRAPH_PREFIX, PREFIXES
+from rdfkge.graph.syntax import literal, parse_iri, safe_in_sparql
+from rdfkge.live.mirror import catch_up, local_store
+from rdfkge.live.named_queries import named_queries
+from rdfkge.live.rewriting import is_live
+from rdfkge.live.tokens import with_prefixes
 from rdfkge.settings import DEFAULT_WORKDIR, FilePath, refuse_unknown
 from rdfkge.stores.file_streams import open_text
 from rdfkge.stores.oxigraph import OxigraphStore
-from rdfkge.stores.places import Place, Places, as_path, holds_a_store
+from rdfkge.stores.places import Place, Places, as_path, describe, holds_a_store, is_url
 from rdfkge.stores.store import Answer, Store
 from rdfkge.workdir.job import Workdir
 
@@ -32,11 +35,16 @@ def query(
     job = Workdir(workdir).job()
     text = _with_values(_query_text(query, graph_prefix or job.get("graph_prefix")), values or {})
     place = Workdir(workdir).last_target() if store is None else store
-    if place is None:
+    if place is None and not is_live(with_prefixes(text)):
         raise InputError(f"{workdir} records no target to query; run `rdfkge sync` first, or give --store")
+    if store is None:
+        catch_up(Workdir(workdir))
+    text = with_prefixes(text)
     with Places([place]) as places:
         try:
-            return _open(place, places).query(_with_prefixes(text))
+            if is_live(text):
+                return _live(text, store, Workdir(workdir), places)
+            return _open(place, places).query(text)
         except (SyntaxError, Refused) as error:
             if isinstance(error, Refused) and error.status != _BAD_REQUEST:
                 raise
@@ -45,21 +53,31 @@ def query(
             raise StoreError(f"the query failed: {error}") from None
 
 
-def named_queries() -> dict[str, str]:
-    shipped = [entry for entry in files("rdfkge.queries").iterdir() if entry.name.endswith(".rq")]
-    return dict(sorted((entry.name.removesuffix(".rq"), entry.read_text("utf-8")) for entry in shipped))
+def _live(text: str, place: Place, workdir: Workdir, places: Places) -> Answer:
+    from rdfkge.live.current import answer_from
+    from rdfkge.live.evaluation import evaluate
+    from rdfkge.stores.wire import detached
+
+    is_last_target = place is None or (is_url(describe(place)) and describe(place) == workdir.job().get("target"))
+    store = _open(local_store(workdir) if is_last_target else place, places)
+    if isinstance(store, OxigraphStore):
+        return evaluate(store.store, text, partial(answer_from, workdir.path), detached)
+    if (graph := getattr(store, "graph", None)) is not None:
+        from rdfkge.commands.attach import attach
+
+        attach(graph, workdir.path)
+    return store.query(text)  # an endpoint may be `rdfkge serve`, or may reach one by SERVICE
 
 
 def _query_text(query: FilePath, graph_prefix: str | None) -> str:
     if isinstance(query, str) and "{" in query:
         return query
-    named, name = named_queries(), str(query).removesuffix(".rq").lower().replace("_", "-")
+    named, name = named_queries(graph_prefix), str(query).removesuffix(".rq").lower().replace("_", "-")
     if os.path.isfile(query):  # noqa: PTH113  (`Path.is_file` raises on long query text)
         with open_text(Path(query)) as file:
             return file.read()
     if name in named:
-        prefix = graph_names(graph_prefix or DEFAULT_GRAPH_PREFIX).prefix
-        return named[name].replace(f"<{DEFAULT_GRAPH_PREFIX}", f"<{prefix}")
+        return named[name]
     if re.match(r"\s*(select|ask|construct|describe|prefix|base)\s", str(query), re.IGNORECASE):
         return str(query)
     raise InputError(f"{str(query)!r} is not SPARQL, a file, or one of the named queries: {', '.join(named)}")
@@ -81,12 +99,6 @@ def _term(name: str, value: str, default: str) -> str:
         return value
     is_iri = re.fullmatch(r"<[^<>\s]+>|[A-Za-z][\w+.-]*:[^<>\s]+", value)
     return parse_iri(value, name) if is_iri else safe_in_sparql(literal(value))
-
-
-def _with_prefixes(text: str) -> str:
-    """Declares the standard prefixes that a query uses without declaring them."""
-    missing = [name for name in PREFIXES if f"{name}:" in text and not re.search(rf"(?i)prefix\s+{name}:", text)]
-    return "".join(f"PREFIX {name}: <{PREFIXES[name]}> " for name in missing) + text
 
 
 def _open(place: Place, places: Places) -> Store:

@@ -54,8 +54,9 @@ def sync(
                 last_target = describe(place) if can_reopen else None
                 embedded = last_target == describe(job.workdir.store)
                 job.workdir.finish(
-                    job.identify(source),
+                    result.folder_name,
                     target=last_target,
+                    update_url=update_url and describe(update_url),
                     unpublished=False,
                     embedded=embedded,
                     graph_prefix=names.prefix,

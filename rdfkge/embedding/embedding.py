@@ -56,8 +56,8 @@ class Embedding:
         roles = torch.zeros(len(askers), dtype=torch.int64, device=askers.device)
         return self.model.paired(self.model.ask(askers, table, roles, exact), answers)
 
-    def scorer(self, answers: Ids | None = None) -> Scorer:
-        """Scores all entities, or these, in float32. A thread's result is overwritten by its next call."""
+    def scorer(self, answers: Ids | None = None, keeps_scratch: bool = True) -> Scorer:
+        """Scores all entities, or these, in float32. With scratch, a thread's next call overwrites its result."""
         model = self.model
         points = model.points(self.entities) if answers is None else self.points(answers)
 
@@ -73,9 +73,10 @@ class Embedding:
         scratch = threading.local()
 
         def score(entities: Ids, roles: Ids) -> Floats:
-            if len(getattr(scratch, "scores", ())) < len(entities):
-                scratch.scores = torch.empty(len(entities), len(points))
-            scores, queries = scratch.scores[: len(entities)], ask(entities, roles)
+            room = scratch if keeps_scratch else threading.local()
+            if len(getattr(room, "scores", ())) < len(entities):
+                room.scores = torch.empty(len(entities), len(points))
+            scores, queries = room.scores[: len(entities)], ask(entities, roles)
             for columns, part in zip(scores.split(model.answers_at_once, dim=1), parts, strict=True):
                 columns.copy_(model.against(queries, part))
             return scores.numpy()

@@ -21,6 +21,9 @@ class Vocabulary:
         entity, relation = self._numbers
         return np.stack([entity[triples[:, 0]], relation[triples[:, 1]], entity[triples[:, 2]]], axis=1)
 
+    def entity_number(self, term: int) -> int:
+        return int(self._numbers[0, term])
+
     def decode(self, links: Ids) -> Ids:
         return np.stack([self.entities[links[:, 0]], self.relations[links[:, 1]], self.entities[links[:, 2]]], axis=1)
 

@@ -15,12 +15,18 @@ from rdfkge.prediction.evidence import Embedded, Evidence
 from rdfkge.prediction.features import describe
 from rdfkge.prediction.hiding import HIDDEN_SHARE, Split
 from rdfkge.prediction.learning import Learned
+from rdfkge.prediction.long_shots import LongShots, Sample
+from rdfkge.prediction.quality import rehearsed_quality
 from rdfkge.prediction.ranker import Candidates, Ranker
+from rdfkge.prediction.results import Quality
 from rdfkge.threads import side_by_side
 
 MIN_LINKS = 5
 """A relation with fewer shows no pattern, and gets no candidates."""
+WORTH_LISTING = 0.1
+"""Candidates from this confidence are kept. The probability of any other triple is that of a long shot."""
 _MIRRORED = 0.8
+_MAX_SAMPLE = 12_000
 
 
 class Assessed(NamedTuple):
@@ -34,18 +40,20 @@ class Assessed(NamedTuple):
 
 @dataclass(frozen=True)
 class Shortlist:
-    """All candidates of these relations that reach the confidence `lowest`."""
+    """All candidates that reach the confidence `lowest`."""
 
     assessed: Assessed
-    relations: Ids
     lowest: float
+    reviewed: Floats | None = None
+    """Their confidence in the light of the reviews."""
 
     @classmethod
-    def of(cls, assessed: Assessed, relations: Ids, lowest: float) -> "Shortlist":
-        return cls(assessed.where(assessed.confidence >= lowest), relations, lowest)
+    def of(cls, assessed: Assessed, lowest: float) -> "Shortlist":
+        return cls(assessed.where(assessed.confidence >= lowest), lowest)
 
-    def about(self, relations: Ids) -> Assessed:
-        return self.assessed.where(np.isin(self.assessed.links[:, 1], relations))
+    @property
+    def confidence(self) -> Floats:
+        return self.assessed.confidence if self.reviewed is None else self.reviewed
 
 
 @dataclass(frozen=True)
@@ -53,11 +61,16 @@ class Rehearsal:
     embedded: Embedded | None
     candidates: Candidates
     hits: Mask
+    hidden: Ids
+    sample: Sample
 
     @classmethod
     def of(cls, split: Split, learned: Learned, roles: Ids) -> "Rehearsal":
-        candidates = _candidates(Evidence(learned.rules), learned.embedded, roles)
-        return cls(learned.embedded, candidates, among(candidates.links, split.hidden))
+        evidence = Evidence(learned.rules)
+        candidates = _candidates(evidence, learned.embedded, roles)
+        size = min(_MAX_SAMPLE, len(split.hidden))
+        sample = Sample.of(evidence, learned.embedded, split.hidden, candidates.links, size)
+        return cls(learned.embedded, candidates, among(candidates.links, split.hidden), split.hidden, sample)
 
 
 def _candidates(evidence: Evidence, embedded: Embedded | None, roles: Ids, focus: Focus | None = None) -> Candidates:
@@ -77,6 +90,8 @@ def _candidates(evidence: Evidence, embedded: Embedded | None, roles: Ids, focus
 class Assessor:
     ranker: Ranker
     calibration: Calibration
+    long_shots: LongShots
+    quality: Quality
     entity_codes: Ids
     relation_codes: Ids
     """The numbers that the ranker knows them by. They stay as the graph changes, and are -1 for a newcomer."""
@@ -97,7 +112,17 @@ class Assessor:
         else:
             completeness = Completeness.stated(stated_completeness, relation_count)
         calibration = Calibration.fitted(log_odds, hits, relations, completeness)
-        return cls(ranker, calibration, np.arange(entity_count), np.arange(relation_count))
+        confidence, _ = calibration.confidence(log_odds, relations)
+        listed = np.split(confidence >= WORTH_LISTING, np.cumsum([len(part.links) for part in parts])[:-1])
+        unlisted = [
+            own.sample.without(own.candidates.links[rows]) for own, rows in zip(rehearsals, listed, strict=True)
+        ]
+        hidden = np.bincount(np.concatenate([own.hidden[:, 1] for own in rehearsals]), minlength=relation_count)
+        vocabulary, is_head = evidence.graph.vocabulary, evidence.graph.is_head[:relation_count]
+        predicates = [vocabulary.terms.texts[term] for term in vocabulary.relations]
+        quality = rehearsed_quality(confidence, hits, relations, hidden * is_head, completeness, predicates)
+        long_shots = LongShots.fitted(Sample.joined(unlisted), seed)
+        return cls(ranker, calibration, long_shots, quality, np.arange(entity_count), np.arange(relation_count))
 
     def assess(
         self, evidence: Evidence, opinions: Sequence[Embedded | None], roles: Ids, focus: Focus | None = None

@@ -42,6 +42,12 @@ class Calibration:
         knots = np.log(np.bincount(level, np.exp(scores)) / np.bincount(level))[::-1]
         return cls(knots, np.log(fitted.x[fitted.blocks[:-1]] + 1e-12)[::-1], completeness)
 
+    def of_odds(self, log_odds: Floats, relations: Ids) -> Floats:
+        """The confidence, where the odds of being hidden are already calibrated."""
+        trust = self.completeness.trust[relations]
+        share = np.minimum(np.exp(log_odds - self.completeness.log_ceiling[relations]), 1)
+        return trust * _ALL_BUT_CERTAIN * share + (1 - trust) * expit(log_odds)
+
     def confidence(self, log_odds: Floats, relations: Ids) -> tuple[Floats, Floats]:
         """The confidence, and its floor: what it would be if the graph lacked no more than was hidden."""
         log_ceiling, trust = self.completeness.log_ceiling[relations], self.completeness.trust[relations]

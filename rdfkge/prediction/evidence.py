@@ -13,6 +13,7 @@ from rdfkge.graph.adjacency import Adjacency
 from rdfkge.graph.links import Links
 from rdfkge.graph.terms import Floats, Ids, Mask
 from rdfkge.mining.applier import Applier
+from rdfkge.mining.index import RuleGraph
 from rdfkge.mining.rule_set import RuleSet
 from rdfkge.prediction.neighbourhood import Neighbourhood
 from rdfkge.prediction.profiles import Profiles
@@ -43,6 +44,11 @@ class Embedded:
         units = normalize(self.embedding.entities)
         axes = torch.linalg.eigh(units.T @ units)[1][:, -_DIRECTIONS:]
         return normalize(units @ axes).cpu().numpy()
+
+
+def directions_of(embedded: Embedded | None, graph: RuleGraph) -> Floats:
+    """By entity, also without an embedding."""
+    return embedded.directions if embedded else normalize(torch.from_numpy(graph.spectrum.vectors)).numpy()
 
 
 class Evidence:

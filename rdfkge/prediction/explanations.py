@@ -92,6 +92,11 @@ class Explainer:
             why.evidence = list(dict.fromkeys(source for fact in named for source in self._sources(fact)))
         return explanations
 
+    def best_rule_ids(self, links: Ids) -> list[str | None]:
+        numbers, rules = self._best_rules(links)[:, 0].tolist(), self._applier.rules
+        ids = {number: digest(rule_key(rules[number], self._closure.terms)) for number in set(numbers) - {NO_RULE}}
+        return list(map(ids.get, numbers))
+
     def _best_rules(self, links: Ids) -> Ids:
         """For each link the numbers of TOP rules for it, and of one against it."""
         numbers = np.full((len(links), TOP + 1), NO_RULE)

@@ -1,7 +1,7 @@
 """Hiding a share of the facts before reasoning, so that what is held out cannot be derived from the rest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -13,11 +13,13 @@ from rdfkge.graph.hashing import triple_hashes
 from rdfkge.graph.links import Links
 from rdfkge.graph.source import Source
 from rdfkge.graph.terms import Ids
-from rdfkge.graph.triples import among
+from rdfkge.graph.triples import NO_TRIPLES, among
 from rdfkge.logic.rule import Rule
 from rdfkge.mining.amie import mine_amie
 from rdfkge.mining.given_rules import recounted, usable_rules
 from rdfkge.mining.index import RuleGraph
+from rdfkge.prediction.results import ACCEPTED, REJECTED, Review
+from rdfkge.prediction.reviewed import decided, forbidding, with_accepted
 from rdfkge.schema.closure import Closure
 from rdfkge.schema.data_links import DataLinks
 from rdfkge.schema.guidelines import Guidelines, read_guidelines
@@ -63,6 +65,25 @@ class Knowledge:
         self._data = data or DataLinks(closure, source.hashes)
         self.links = self._data.of(closure)
         self.vocabulary = self.links.vocabulary
+        self.reviews: Sequence[Review] = ()
+        self.rejected, self.own_size = NO_TRIPLES, len(source.triples)
+        """Links; and how many of the source's triples come before the accepted ones."""
+
+    @classmethod
+    def reviewed(
+        cls, source: Source, closure: Closure, seed: int, soft_rules: Sequence[Rule], reviews: Sequence[Review]
+    ) -> "Knowledge":
+        """Accepted triples join the source, and are never hidden. Rejected ones are forbidden, and are negatives."""
+        accepted, rejected = (decided(source.terms, reviews, verdict) for verdict in (ACCEPTED, REJECTED))
+        own_size = len(source.triples)
+        if len(accepted) or len(rejected):
+            source = replace(source, triples=with_accepted(source.triples, accepted))
+            given = [*closure.given, *forbidding(rejected[~closure.holds(rejected)])]
+            closure = Closure(source.terms, source.triples, merge=closure.merge, given=given)
+        knowledge = cls(source, closure, seed, soft_rules)
+        knowledge.reviews, knowledge.own_size = reviews, own_size
+        knowledge.rejected = knowledge._data.encode(closure.engine.representative[rejected[~closure.holds(rejected)]])
+        return knowledge
 
     @cached_property
     def guidelines(self) -> Guidelines:
@@ -100,7 +121,7 @@ class Knowledge:
             indexed, thresholds = graph(), Thresholds(min_confidence=MIN_GUIDING_CONFIDENCE, max_atoms=steps + 1)
             return [*mine_amie(indexed, thresholds, deadline), *recounted(indexed, self.soft_rules)]
 
-        return Background(links, guidelines, closure, soft_rules)
+        return Background(links, guidelines, closure, soft_rules, self.rejected)
 
     @cached_property
     def stated_relations(self) -> Ids:
@@ -123,6 +144,7 @@ class Knowledge:
         lots = triple_hashes(hashes, canonical, self._seed).reshape(2, -1).min(axis=0)
         parts = np.full(len(triples), -1, np.int8)
         parts[is_link] = lots % np.uint64(PARTS)
+        parts[self.own_size :] = -1
         return parts
 
     def _same_roles(self) -> Ids:

@@ -112,11 +112,13 @@ class Learner:
         embedded = self._final_embedding()
         return Learned(self.rules_of(self._knowledge.graph, embedded), embedded)
 
-    def continued(self, start: Embedding, epochs: int) -> Embedded:
-        """Instead of all the rest: a few more epochs, on all facts."""
+    def continued(self, start: Embedding, epochs: int, deleted: Ids) -> Embedded:
+        """Instead of all the rest: a few more epochs, on all facts. Deleted links are negatives, to be forgotten."""
+        background = self._knowledge.background
+        background = replace(background, rejected=np.concatenate([background.rejected, deleted]))
         plan = replace(self._plan("update", "Updating the embedding"), epochs=epochs, start=start)
         learning = replace(self._learning, dimension=start.dimension)
-        return Embedded.of(train(self._knowledge.background, learning, plan)[0], self._knowledge.links)
+        return Embedded.of(train(background, learning, plan)[0], self._knowledge.links)
 
     def _final_embedding(self) -> Embedded | None:
         """Trained for as many epochs as the rehearsals, so that its scores mean what theirs did."""

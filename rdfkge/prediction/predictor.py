@@ -8,15 +8,17 @@ import numpy as np
 from rdfkge.graph.finder import Finder
 from rdfkge.graph.labels import Labels
 from rdfkge.graph.terms import Ids
-from rdfkge.prediction.assessor import Assessor, Rehearsal, Shortlist
+from rdfkge.graph.triples import among, positions
+from rdfkge.prediction.assessor import WORTH_LISTING, Assessor, Rehearsal, Shortlist
 from rdfkge.prediction.candidates import Focus
 from rdfkge.prediction.doubts import doubts
-from rdfkge.prediction.evidence import Embedded, Evidence
+from rdfkge.prediction.evidence import Embedded, Evidence, directions_of
 from rdfkge.prediction.explanations import Explainer
 from rdfkge.prediction.hiding import Knowledge
 from rdfkge.prediction.learning import Learned, Learner
 from rdfkge.prediction.redundancy import MARGIN, restated_classes
 from rdfkge.prediction.results import Findings
+from rdfkge.prediction.reviewed import Answers, with_verdicts
 from rdfkge.prediction.selection import select
 from rdfkge.prediction.suspects import find_suspects
 from rdfkge.progress import Stopwatch, log
@@ -25,8 +27,6 @@ from rdfkge.settings import Predicting
 MIN_HITS = 50
 """Hidden facts that the rehearsals must find among their candidates, for a confidence to mean anything."""
 _SECOND_OPINIONS = 4
-_WORTH_WATCHING = 0.1
-"""Candidates from this confidence are kept, and looked at again in an update."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class Trained:
     shortlist: Shortlist | None = None
     drift: int = 0
     """How many links have come or gone since it was learned in full."""
+    rejections: int = 0
+    """How many it has learned from."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Prospect:
 
     @property
     def lowest_kept(self) -> float:
-        return min(_WORTH_WATCHING, self.predicting.min_confidence - MARGIN)
+        return min(WORTH_LISTING, self.predicting.min_confidence - MARGIN)
 
 
 def predict_missing(prospect: Prospect, learner: Learner) -> tuple[Trained, Findings]:
@@ -101,26 +103,34 @@ def conclude(
     learner: Learner | None = None,
 ) -> tuple[Trained, Findings]:
     """From the shortlist, which is made if there is none. Suspects are looked for only with a `learner`."""
+    trained = replace(trained, rejections=len(prospect.knowledge.rejected))
     if not trained.assessor:
         return trained, Findings(held_out=trained.held_out, note=trained.note)
     knowledge, predicting, labels, watch = prospect.knowledge, prospect.predicting, prospect.labels, prospect.watch
     embedded, wanted = trained.learned.embedded, prospect.relations()
     with watch.stage("rank"):
         evidence = evidence or Evidence(trained.learned.rules)
+        # Of all relations, even if few are wanted, since any triple may be asked about later.
+        opinions, roles = [embedded, *second_opinions], _roles(knowledge, knowledge.stated_relations)
         shortlist = trained.shortlist or Shortlist.of(
-            trained.assessor.assess(evidence, [embedded, *second_opinions], _roles(knowledge, wanted), focus),
-            wanted,
-            prospect.lowest_kept,
+            trained.assessor.assess(evidence, opinions, roles, focus), prospect.lowest_kept
         )
+        explainer = Explainer(evidence.applier, embedded, knowledge.closure, labels)
+        shortlist = _reviewed(shortlist, knowledge, embedded, explainer)
     with watch.stage("veto"):
-        links, confidence, floor = shortlist.about(wanted)
-        sure = confidence.round(6) >= predicting.min_confidence
-        near = np.flatnonzero(confidence >= predicting.min_confidence - MARGIN)
+        links, model_confidence, floor = shortlist.assessed
+        confidence, is_open = shortlist.confidence, np.isin(links[:, 1], wanted) & ~among(links, knowledge.rejected)
+        floor = np.minimum(floor, confidence)
+        sure = is_open & (confidence.round(6) >= predicting.min_confidence)
+        near = np.flatnonzero(is_open & (confidence >= predicting.min_confidence - MARGIN))
         triples = knowledge.vocabulary.decode(links[near])
         sure[near[restated_classes(knowledge.closure, triples, confidence[near])]] = False
-        explainer = Explainer(evidence.applier, embedded, knowledge.closure, labels)
         selection = select(knowledge, labels, links[sure], confidence[sure], floor[sure], predicting.selection)
         predictions, refusals = selection.records(explainer, knowledge.closure, labels)
+    if knowledge.reviews:
+        own = model_confidence[positions(selection.accepted_links, links)].round(6).tolist()
+        predictions = [replace(item, model_confidence=value) for item, value in zip(predictions, own, strict=True)]
+    rules = with_verdicts(explainer.cited, predictions, [item.confidence for item in predictions], knowledge.reviews)
     suspects = []
     if predicting.selection == "ilp" and learner:
         with watch.stage("suspects"):
@@ -129,8 +139,19 @@ def conclude(
         knowledge.source.terms.texts[knowledge.vocabulary.relations[relation]]: round(share, 3)
         for relation, share in trained.assessor.assumed_completeness(wanted).items()
     }
-    findings = Findings(predictions, refusals, explainer.cited, trained.held_out, assumed, suspects)
+    findings = Findings(
+        predictions, refusals, rules, trained.held_out, assumed, suspects, quality=trained.assessor.quality
+    )
     return replace(trained, shortlist=shortlist), findings
+
+
+def _reviewed(shortlist: Shortlist, knowledge: Knowledge, embedded: Embedded | None, explainer: Explainer) -> Shortlist:
+    if not knowledge.reviews:
+        return shortlist
+    directions, (links, confidence, _) = directions_of(embedded, knowledge.graph), shortlist.assessed
+    answers = Answers(knowledge.reviews, knowledge.vocabulary, knowledge.closure.engine.representative, directions)
+    items = answers.items(confidence, links, explainer.best_rule_ids(links))
+    return replace(shortlist, reviewed=answers.feedback.confidence(items))
 
 
 def _roles(knowledge: Knowledge, relations: Ids) -> Ids:

@@ -1,11 +1,13 @@
 """What learning gives, in terms' text, so that it can be saved and published without the model."""
 
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import Any
 
 from rdfkge.logic.rule import Counts
 
 Triple = tuple[str, str, str]
+ACCEPTED, REJECTED, UNDONE = "accepted", "rejected", "undone"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Prediction:
     """The id of the best negative rule that holds, if one does."""
     refused_by: str | None = None
     """The rule that it would break."""
+    model_confidence: float | None = None
+    """Without what reviews have taught, if there are any."""
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Prediction":
@@ -62,6 +66,8 @@ class CitedRule:
     confidence: float
     counts: Counts | None
     """None for a negative rule of the user's, which is taken at its word."""
+    reviewed: tuple[int, int, float] | None = None
+    """How many of its predictions were accepted and rejected, and the share of all that is then taken to be true."""
 
     @property
     def record(self) -> str:
@@ -76,7 +82,45 @@ class CitedRule:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "CitedRule":
-        return replace(cls(**saved), counts=saved["counts"] and Counts(**saved["counts"]))
+        return replace(
+            cls(**saved),
+            counts=saved["counts"] and Counts(**saved["counts"]),
+            reviewed=saved["reviewed"] and tuple(saved["reviewed"]),
+        )
+
+
+@dataclass(frozen=True)
+class Review:
+    key: str
+    """A hash of the triple."""
+    triple: Triple | None
+    """None once it is undone."""
+    verdict: str
+    reviewer: str
+    time: str
+    """As `moment` writes it, so that later is greater."""
+    confidence: float | None = None
+    """The model's own, if this was a prediction."""
+    rule: str | None = None
+    """The id of that prediction's best rule."""
+
+    @property
+    def summary(self) -> str:
+        return f"{self.reviewer} {self.verdict} it on {self.time[:10]}."
+
+
+def moment(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat(timespec="milliseconds")
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Estimates from the rehearsals."""
+
+    reliability: list[tuple[float, float, int]]
+    """For each tenth of confidence: the mean, the share that is true, and the number of candidates."""
+    by_predicate: dict[str, tuple[int, int, float | None]]
+    """Hidden facts; those found again at a confidence of 0.5; the share of such candidates that is true."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +135,8 @@ class Changes:
     predicted_withdrawn: int
     confirmed: int
     """Predictions that the source now states or entails."""
+    reviewed: int = 0
+    """Predictions that have been accepted or rejected."""
 
 
 @dataclass(frozen=True)
@@ -112,3 +158,4 @@ class Findings:
     changes: Changes | None = None
     confirmed: list[Prediction] = field(default_factory=list)
     """As the run before predicted them."""
+    quality: Quality | None = None

@@ -33,6 +33,10 @@ class Selection:
     floor: Floats
     refusals: Sequence[Refusal | None]
 
+    @property
+    def accepted_links(self) -> Ids:
+        return self.links[_accepted(self.refusals)]
+
     def records(
         self, explainer: Explainer, closure: Closure, labels: Labels
     ) -> tuple[list[Prediction], list[Prediction]]:

@@ -63,7 +63,10 @@ class Update:
         if embedded:
             start = self._carried(embedded.embedding)
             epochs = min(earlier.epochs, max(_MIN_EPOCHS, _LINK_VISITS // len(self._knowledge.links.stated)))
-            embedded = learner.continued(start, epochs * bool(len(self._changed)))
+            has_news = bool(len(self._changed) or len(self._knowledge.rejected) > earlier.rejections)
+            embedded = learner.continued(
+                start, epochs * has_news, self._removed[self._removed.min(axis=1, initial=0) >= 0]
+            )
         rules = learner.rules_of(self._knowledge.graph, embedded, self._paths())
         trained = replace(
             earlier,
@@ -83,36 +86,26 @@ class Update:
         return from_columns(self._entity_now[s], self._relation_now[p], self._entity_now[o])
 
     def _shortlist(self) -> Shortlist | None:
-        """The earlier one, if it answered the same question or a wider one."""
-        if not (earlier := self._earlier.shortlist):
-            return None
-        relations, wanted = self._relation_now[earlier.relations], self._prospect.relations()
-        if earlier.lowest > self._prospect.lowest_kept or np.setdiff1d(wanted, relations).size:
+        """The earlier one, if it reaches low enough."""
+        if not (earlier := self._earlier.shortlist) or earlier.lowest > self._prospect.lowest_kept:
             return None
         links = self._renumbered(earlier.assessed.links)
         open_still = links.min(axis=1) >= 0
         open_still[open_still] = ~among(links[open_still], self._added)
-        return Shortlist(Assessed(links, *earlier.assessed[1:]).where(open_still), relations, earlier.lowest)
+        return Shortlist(Assessed(links, *earlier.assessed[1:]).where(open_still), earlier.lowest)
 
     def _roles_then(self) -> Ids:
         then, count = self._relation_then, len(self._relation_now)
         return np.concatenate([then, np.where(then >= 0, then + count, -1)])
 
     def _carried(self, earlier: Embedding) -> Embedding:
-        """With a row for each present entity and role. Those with no sum of squares are to be learned anew."""
+        """With a row for each present entity and role. A newcomer's has no sum of squares, and is learned anew."""
         assert earlier.squares
         roles = self._roles_then()[: len(self._relation_then) * (1 + earlier.model.reciprocal)]
         rows = [torch.from_numpy(then).long() for then in (self._entity_then, roles)]
         tables = (table[then] for table, then in zip(earlier.tables, rows, strict=True))
         squares = [sums[then] * (then >= 0) for sums, then in zip(earlier.squares, rows, strict=True)]
-        squares[0][torch.from_numpy(self._forgotten())] = 0
         return replace(earlier, entities=next(tables), roles=next(tables), squares=(squares[0], squares[1]))
-
-    def _forgotten(self) -> Ids:
-        """The lesser end of each deleted link. A vector that kept the link would bring it back as a prediction."""
-        s, o = self._removed[self._removed[:, ::2].min(axis=1) >= 0, ::2].T.astype(np.int64)
-        degrees = self._knowledge.graph.known.degrees
-        return np.where(degrees[s] <= degrees[o], s, o)
 
     def _paths(self) -> Ids:
         paths, now, count = self._earlier.learned.rules.paths["path"], self._relation_now, len(self._relation_then)

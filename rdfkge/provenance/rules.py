@@ -26,6 +26,13 @@ def rules_graph(rules: Iterable[CitedRule], run: str) -> Iterator[str]:
             ("kge:ruleConfidence", decimal(rule.confidence)),
             ("prov:wasGeneratedBy", run),
         )
+        if rule.reviewed:
+            accepted, rejected, share = rule.reviewed
+            verdicts = (
+                ("kge:accepted", typed(accepted, "xsd:integer")),
+                ("kge:rejected", typed(rejected, "xsd:integer")),
+            )
+            yield from about(node, *verdicts, ("kge:reviewedConfidence", decimal(share)))
         if counts := rule.counts:
             yield from about(
                 node,

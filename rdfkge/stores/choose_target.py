@@ -49,9 +49,9 @@ def open_target(
     elif not path.is_dir() and (rdf_format(path) or content_suffix(path) in SEPARATORS):
         if content_suffix(path) not in ("nq", "trig"):
             raise InputError(f"--into {path}: results are named graphs, so a file must end in .nq or .trig")
-        return FileTarget(path, names)
+        return FileTarget(path, names, embedded_folder.with_name("target-lock"))
     elif dry_run and not path.exists():
-        return FileTarget(path, names)  # opening the folder would create it
+        return FileTarget(path, names, embedded_folder.with_name("target-lock"))  # opening the folder would create it
     if is_url(describe(place)):
         refuse_public_service(describe(place))
     owner = digest(f"{platform.node()} {embedded_folder.resolve()}")

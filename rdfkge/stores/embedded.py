@@ -1,12 +1,14 @@
 """The embedded store: immutable Oxigraph generations behind a pointer that is replaced atomically.
 
 Oxigraph allows one writer and leaves reading beside it undefined, so nobody reads a generation until it is
-closed, and nobody writes to it afterwards.
+closed, and nobody writes to it afterwards. A run makes a base generation, `generation-ID`. Reviews are added to
+a copy of it made of hard links, `generation-ID+ID`.
 """
 
 import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -16,8 +18,9 @@ from rdfkge.files import write_text
 from rdfkge.stores.oxigraph import OxigraphStore
 from rdfkge.stores.store import documents
 
-_POINTER = "current-generation"
+_POINTER, _LOCK = "current-generation", "lock"
 _GENERATION = "generation-"
+_COPIES_KEPT = 3
 
 
 def is_embedded(folder: Path) -> bool:
@@ -26,32 +29,57 @@ def is_embedded(folder: Path) -> bool:
 
 def holds_other_files(folder: Path) -> bool:
     ours = (_POINTER, _GENERATION, ".draft-")
-    return folder.is_file() or any(not path.name.startswith(ours) for path in folder.glob("*"))
+    return folder.is_file() or any(not path.name.startswith(ours) and path.name != _LOCK for path in folder.glob("*"))
+
+
+def current_generation(folder: Path) -> Path:
+    return folder / (folder / _POINTER).read_text(encoding="utf-8").strip()
+
+
+def base_of(generation: Path) -> Path:
+    return generation.with_name(generation.name.partition("+")[0])
 
 
 def open_current(folder: Path) -> OxigraphStore | None:
     if not is_embedded(folder):
         return None
     try:
-        return OxigraphStore(ox.Store.read_only(str(folder / _current(folder))), str(folder.resolve()))
+        return OxigraphStore(ox.Store.read_only(str(current_generation(folder))), str(folder.resolve()))
     except (OSError, RuntimeError) as error:
         raise StoreError(f"the embedded store {folder} is damaged; delete it and sync again ({error})") from None
 
 
-def write_generation(folder: Path, statements: Iterable[str]) -> None:
-    previous = _current(folder) if is_embedded(folder) else None
-    generation = folder / f"{_GENERATION}{uuid.uuid4().hex[:12]}"
-    generation.mkdir(parents=True)
-    try:
-        _fill(generation, statements)
-    except BaseException:
-        shutil.rmtree(generation, ignore_errors=True)  # on a full disk, the room is wanted
-        raise
-    write_text(folder / _POINTER, generation.name)
-    # The previous generation stays, for readers that have just followed the old pointer.
+def write_generation(folder: Path, statements: Iterable[str], reviews: Callable[[], list[str]]) -> None:
+    """Statements are N-Quads without the dot. `reviews` is called once nobody else can change them."""
+    base = folder / f"{_GENERATION}{uuid.uuid4().hex[:12]}"
+    base.mkdir(parents=True)
+    with _removed_on_failure(base):
+        _fill(base, statements)
+        with _locked(folder):
+            previous = base_of(current_generation(folder)) if is_embedded(folder) else None
+            _switch(base, reviews())
+    # The previous run's generations stay, for readers that have just followed the old pointer.
     for stale in folder.glob(f"{_GENERATION}*"):
-        if stale.name not in (generation.name, previous):
+        if base_of(stale) not in (base, previous):
             shutil.rmtree(stale, ignore_errors=True)
+
+
+def replace_reviews(folder: Path, reviews: Callable[[], list[str]]) -> None:
+    with _locked(folder):
+        _switch(base_of(current_generation(folder)), reviews())
+
+
+def _switch(base: Path, reviews: list[str]) -> None:
+    generation = base
+    if reviews:
+        generation = base.with_name(f"{base.name}+{uuid.uuid4().hex[:12]}")
+        with _removed_on_failure(generation):
+            ox.Store.read_only(str(base)).backup(generation)
+            _fill(generation, reviews)
+    write_text(base.parent / _POINTER, generation.name)
+    copies = sorted(base.parent.glob(f"{base.name}+*"), key=lambda copy: (copy == generation, copy.stat().st_mtime_ns))
+    for stale in copies[:-_COPIES_KEPT]:
+        shutil.rmtree(stale, ignore_errors=True)
 
 
 def _fill(generation: Path, statements: Iterable[str]) -> None:
@@ -65,5 +93,21 @@ def _fill(generation: Path, statements: Iterable[str]) -> None:
     dump.unlink()
 
 
-def _current(folder: Path) -> str:
-    return (folder / _POINTER).read_text(encoding="utf-8").strip()
+@contextmanager
+def _removed_on_failure(generation: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        if not (
+            is_embedded(generation.parent) and current_generation(generation.parent).name.startswith(generation.name)
+        ):
+            shutil.rmtree(generation, ignore_errors=True)  # on a full disk, the room is wanted
+        raise
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    from filelock import FileLock  # slow to import, and `rdfkge query` must start quickly
+
+    with FileLock(folder / _LOCK):
+        yield

@@ -37,7 +37,7 @@ class RdflibStore(LocalStore):
         add_triples(rdflib.Graph(self.graph.store, rdflib.URIRef(graph[1:-1])), triples)
 
     def quads(self) -> Iterator[Quad]:
-        text = lru_cache(maxsize=1 << 16)(_text)
+        text = lru_cache(maxsize=1 << 16)(node_text)
         parts = self.graph.store.contexts() if self.has_named_graphs else [self.graph]
         for part in list(parts):
             named = self.has_named_graphs and part.identifier != DATASET_DEFAULT_GRAPH_ID
@@ -52,7 +52,7 @@ def add_triples(graph: rdflib.Graph, triples: Iterable[str]) -> None:
         graph.addN((_node(q.subject), _node(q.predicate), _node(q.object), graph) for q in quads)
 
 
-def _text(node: Node) -> str:
+def node_text(node: Node) -> str:
     try:
         if isinstance(node, rdflib.BNode):
             return f"_:b{node.encode().hex()}"  # rdflib allows labels that N-Triples does not

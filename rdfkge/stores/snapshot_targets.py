@@ -1,13 +1,14 @@
 """Targets that are written whole and then swapped in: the embedded store, a file, a plain rdflib Graph."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 
 from rdfkge.errors import InputError
 from rdfkge.files import require_writable
@@ -17,7 +18,7 @@ from rdfkge.names import RESULT_GRAPHS, GraphNames
 from rdfkge.stores import embedded
 from rdfkge.stores.ledger import Ledger, not_ours
 from rdfkge.stores.rdf_files import output_format, parse_rdf, write_rdf
-from rdfkge.stores.store import Quad, as_text
+from rdfkge.stores.store import Quad, Triple, as_text
 from rdfkge.stores.target import Publication, Target, TargetState
 
 
@@ -38,35 +39,62 @@ class EmbeddedTarget(Target):
 
     def publish(self, publication: Publication, source: Source) -> None:
         statements = chain(source.terms.lines(source.triples), _quads(publication, self._names))
-        embedded.write_generation(self._folder, statements)
+        embedded.write_generation(self._folder, statements, lambda: _review_quads(self.reviews(), {}, self._names))
+
+    def reviews(self) -> list[Triple]:
+        current = embedded.open_current(self._folder)
+        return current.matching(f"GRAPH {self._names.live('reviews')} {{ ?s ?p ?o }}") if current else []
+
+    def write_reviews(self, descriptions: Mapping[str, list[str]]) -> None:
+        if not embedded.is_embedded(self._folder):
+            embedded.write_generation(self._folder, [], list)
+        embedded.replace_reviews(self._folder, lambda: _review_quads(self.reviews(), descriptions, self._names))
 
 
 class FileTarget(Target):
-    def __init__(self, path: Path, names: GraphNames) -> None:
-        self._path, self._names, self.name = path, names, str(path)
-        self._reviews: list[str] = []
+    def __init__(self, path: Path, names: GraphNames, lock_file: Path) -> None:
+        self._path, self._names, self.name, self._lock_file = path, names, str(path), lock_file
+        self._reviews: list[Triple] = []
 
     def prepare(self, dry_run: bool) -> TargetState:
         if not self._path.exists():
             return TargetState(None)
-        names, reviews = self._names, self._names.live("reviews")
+        names = self._names
         sizes: Counter[str] = Counter()
-        kept: dict[str, list[Quad]] = {names.meta: [], reviews: []}
-        for quad in as_text(parse_rdf(self._path, output_format(self._path))):
-            sizes[quad[3]] += 1
-            kept.get(quad[3], []).append(quad)
-        if sizes.keys() - {*kept, *map(names.live, RESULT_GRAPHS)}:
+        meta, self._reviews = list[Triple](), []
+        for s, p, o, graph in self._quads():
+            sizes[graph] += 1
+            {names.meta: meta, names.live("reviews"): self._reviews}.get(graph, []).append((s, p, o))
+        if sizes.keys() - set(names.reserved):
             raise not_ours(self.name, "the file")
-        self._reviews = [" ".join(quad) for quad in kept[reviews]]
-        ledger = Ledger.parse((quad[:3] for quad in kept[names.meta]), names, self.name)
-        return ledger.verified(sizes.__getitem__, self.name)
+        return Ledger.parse(meta, names, self.name).verified(sizes.__getitem__, self.name)
 
     def check_access(self) -> None:
         require_writable(self._path)
 
     def publish(self, publication: Publication, source: Source) -> None:
-        self.prepare(dry_run=False)  # learning took a while, and the file may have been edited meanwhile
-        write_rdf(self._path, chain(_quads(publication, self._names), self._reviews))
+        with self._lock():
+            self.prepare(dry_run=False)  # learning took a while, and the file may have been edited meanwhile
+            write_rdf(
+                self._path, chain(_quads(publication, self._names), _review_quads(self._reviews, {}, self._names))
+            )
+
+    def reviews(self) -> list[Triple]:
+        """As `prepare` found them."""
+        return self._reviews
+
+    def write_reviews(self, descriptions: Mapping[str, list[str]]) -> None:
+        with self._lock():
+            self.prepare(dry_run=False)
+            others = (" ".join(quad) for quad in self._quads() if quad[3] != self._names.live("reviews"))
+            write_rdf(self._path, chain(others, _review_quads(self._reviews, descriptions, self._names)))
+
+    def _quads(self) -> Iterator[Quad]:
+        return as_text(parse_rdf(self._path, output_format(self._path)) if self._path.exists() else ())
+
+    def _lock(self) -> FileLock:
+        """A server may be saving a review while a sync publishes."""
+        return FileLock(self._lock_file)
 
 
 class GraphTarget(Target):
@@ -99,6 +127,17 @@ class GraphTarget(Target):
         add_triples(fresh, ledger.triples())
         self._graph.remove((None, None, None))
         self._graph += fresh
+
+    def reviews(self) -> list[Triple]:
+        return []
+
+    def write_reviews(self, descriptions: Mapping[str, list[str]]) -> None:
+        """It has no graph to keep them in, so they stay in the workdir."""
+
+
+def _review_quads(old: list[Triple], descriptions: Mapping[str, list[str]], names: GraphNames) -> list[str]:
+    kept = (" ".join(triple) for triple in old if triple[0] not in descriptions)
+    return [f"{triple} {names.live('reviews')}" for triple in chain(kept, *descriptions.values())]
 
 
 def _quads(publication: Publication, names: GraphNames) -> Iterator[str]:

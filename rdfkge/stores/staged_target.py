@@ -1,26 +1,29 @@
 """Publishing to a live store: fill staging graphs, verify them, and copy them over the live graphs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rdfkge.errors import InputError, StoreError
 from rdfkge.graph.hashing import digest
 from rdfkge.graph.source import Source
+from rdfkge.graph.syntax import safe_in_sparql
 from rdfkge.graph.terms import ILL_TYPED, LITERAL, TRIPLE_TERM, Mask
 from rdfkge.names import RESULT_GRAPHS, GraphNames, iri
 from rdfkge.stores.claim import Claim, Overtaken
 from rdfkge.stores.endpoint_reading import is_union
 from rdfkge.stores.ledger import FILLING, PUBLISHED, STAGED, TICKET, Ledger
 from rdfkge.stores.patience import patiently
-from rdfkge.stores.store import LocalStore, Store, batches
+from rdfkge.stores.store import LocalStore, Store, Triple, batches, document
 from rdfkge.stores.target import Publication, Tally, Target, TargetState, is_extreme_number
 from rdfkge.threads import one_ahead
 
 # The slowest that a store is expected to be, in triples a second.
 _LOADING_PACE, _COPYING_PACE = 1000, 10_000
+_REVIEWS_AT_ONCE = 10
 
 
 class StagedTarget(Target):
@@ -63,6 +66,17 @@ class StagedTarget(Target):
             # Learning took a while, and someone may have written meanwhile.
             publisher.ledger.verified(self._store.size, self.name)
             publisher.publish(publication)
+
+    def reviews(self) -> list[Triple]:
+        return self._store.matching(f"GRAPH {self._names.live('reviews')} {{ ?s ?p ?o }}")
+
+    def write_reviews(self, descriptions: Mapping[str, list[str]]) -> None:
+        graph = f"GRAPH {self._names.live('reviews')}"
+        for nodes in batches(descriptions, _REVIEWS_AT_ONCE):
+            old = " ; ".join(f"DELETE WHERE {{ {graph} {{ {node} ?p ?o }} }}" for node in nodes)
+            new = safe_in_sparql(document([triple for node in nodes for triple in descriptions[node]]))
+            shows = partial(self._store.has, f"{graph} {{ {nodes[-1]} ?p ?o }}")
+            self._store.first_update(f"{old} ; INSERT DATA {{ {graph} {{ {new} }} }}", shows)
 
     def _look(self) -> tuple[Ledger, TargetState]:
         """Without a claim, so that a run with nothing to do, or one that is refused, writes nothing."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from rdfkge.graph import literals
 from rdfkge.graph.source import Source
 from rdfkge.graph.terms import BLANK, Mask
+from rdfkge.stores.store import Triple
 
 _EXTREME_NUMBER = re.compile(r'"([+-]?0*[1-9]\d{18}[\d.]*|NaN)"\^\^<http://www\.w3\.org/2001/XMLSchema#')
 
@@ -39,6 +40,13 @@ class Target(ABC):
 
     @abstractmethod
     def publish(self, publication: Publication, source: Source) -> None: ...
+
+    @abstractmethod
+    def reviews(self) -> list[Triple]: ...
+
+    @abstractmethod
+    def write_reviews(self, descriptions: Mapping[str, list[str]]) -> None:
+        """Replace what the `reviews` graph says about these nodes with these triples, and leave the rest."""
 
     def check_access(self) -> None:  # noqa: B027
         """Before any learning: fail if the results could not be written."""

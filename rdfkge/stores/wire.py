@@ -1,5 +1,6 @@
 """An endpoint's answers as they arrive."""
 
+import io
 import re
 from array import array
 from collections.abc import Iterator
@@ -43,6 +44,12 @@ def any_answer(media_type: str, body: IO[bytes]) -> Answer:
     triples = ox.Store()
     triples.load(content, rdf_syntax(media_type))
     return triples.query("CONSTRUCT WHERE { ?s ?p ?o }")
+
+
+def detached(answer: Answer) -> Answer:
+    """The same, with all its work done."""
+    form = ox.RdfFormat.N_TRIPLES if isinstance(answer, ox.QueryTriples) else ox.QueryResultsFormat.JSON
+    return any_answer(form.media_type, io.BytesIO(answer.serialize(format=form)))  # type: ignore[arg-type]
 
 
 def numbered_triples(cells: Numbering, media_type: str, body: IO[bytes]) -> Ids:

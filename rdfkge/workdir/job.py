@@ -18,12 +18,14 @@ class Workdir:
     def __init__(self, path: FilePath) -> None:
         self.path = Path(path).expanduser()
         self.store = self.path / "store"
+        self.mirror = self.path / "mirror"
+        self.reviews = self.path / "reviews.sqlite"
         self.runs = self.path / "runs"
         self._checkpoints = self.path / "checkpoints"
         self._job_file = self.path / "job.json"
 
     def job(self) -> dict[str, Any]:
-        """`sources`; after training `run` and `unpublished`; after a sync `target`, `embedded` and `graph_prefix`."""
+        """`sources`; after training `run` and `unpublished`; after a sync `published` and all about the target."""
         return read_json(self._job_file) if self._job_file.is_file() else {}
 
     def record(self, **facts: Any) -> None:
@@ -31,6 +33,22 @@ class Workdir:
 
     def last_run(self) -> Path:
         return self.runs / self.job().get("run", "none")
+
+    def require_run(self) -> Path:
+        if not (folder := self.last_run()).is_dir():
+            advice = (
+                "run `rdfkge sync --relearn`" if self.job().get("target") else "run `rdfkge sync` or `rdfkge train`"
+            )
+            raise InputError(f"there is no model in {self.path}; {advice}, or set --workdir")
+        return folder
+
+    def run_stamp(self) -> tuple[str, int, object]:
+        """It changes with each new model or publication."""
+        folder = self.last_run()
+        return folder.name, _changed_at(folder / "findings.json"), self.job().get("published", {}).get("id")
+
+    def reviews_stamp(self) -> int:
+        return _changed_at(self.reviews)
 
     def last_target(self) -> str | Path | None:
         job = self.job()
@@ -78,6 +96,13 @@ class Workdir:
         self.record(run=run, **facts)
         for stale in [self._checkpoints, *(folder for folder in self.runs.glob("*") if folder.name != run)]:
             shutil.rmtree(stale, ignore_errors=True)
+
+
+def _changed_at(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0
 
 
 def read_json(path: Path) -> dict[str, Any]:

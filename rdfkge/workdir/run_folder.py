@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from rdfkge.files import replacing, write_text
-from rdfkge.prediction.results import Changes, CitedRule, Findings, Prediction, Suspect
+from rdfkge.prediction.results import Changes, CitedRule, Findings, Prediction, Quality, Suspect
 from rdfkge.workdir.changes import Contents
 from rdfkge.workdir.job import FORMAT, read_json
 
@@ -42,6 +42,7 @@ def load_findings(folder: Path) -> Findings | None:
     saved["rules"] = list(map(CitedRule.from_json, saved["rules"]))
     saved["suspects"] = list(map(Suspect.from_json, saved["suspects"]))
     saved["changes"] = saved.get("changes") and Changes(**saved["changes"])
+    saved["quality"] = saved.get("quality") and Quality(**saved["quality"])
     return Findings(**saved)
 
 

@@ -23,11 +23,13 @@ from rdfkge.mining.constant_rules import CONSTANT_RULE, most_confident
 from rdfkge.mining.index import RuleGraph
 from rdfkge.mining.path_rules import PATH_RULE
 from rdfkge.mining.rule_set import RuleSet
-from rdfkge.prediction.evidence import Embedded
+from rdfkge.prediction.assessor import Assessor, Shortlist
+from rdfkge.prediction.evidence import Embedded, directions_of
 from rdfkge.prediction.hiding import Knowledge
 from rdfkge.prediction.learning import Learned
 from rdfkge.prediction.predictor import Trained
 from rdfkge.prediction.results import Findings
+from rdfkge.prediction.reviewed import REJECTION
 from rdfkge.schema.closure import Closure
 from rdfkge.settings import FilePath
 from rdfkge.workdir.job import Workdir
@@ -37,7 +39,7 @@ from rdfkge.workdir.saved_assessor import assessor_from, assessor_parts
 _MAX_CONSTANT_RULES = 1_000_000
 _GUIDELINES = ("implications", "kind_of_entity", "ruled_out")
 _TENSORS = ("entity_table", "role_table", "entity_squares", "role_squares")
-_RECORD = ("epochs", "held_out", "note", "drift")
+_RECORD = ("epochs", "held_out", "note", "drift", "rejections")
 _TABLES = {"paths": PATH_RULE, "constants": CONSTANT_RULE}
 
 
@@ -52,6 +54,7 @@ class SavedModel:
         source, closure, links = knowledge.source, knowledge.closure, knowledge.links
         learned = trained.learned if trained else None
         fields = {"name": name, "terms": source.terms.texts, "prefixes": source.prefixes, "merge": closure.merge}
+        fields["own_size"] = knowledge.own_size
         fields |= {"hard_rules": closure.given, "soft_rules": learned.rules.others if learned else []}
         arrays: dict[str, np.ndarray] = {"triples": source.triples, "representative": closure.engine.representative}
         arrays |= {"entities": links.vocabulary.entities, "relations": links.vocabulary.relations}
@@ -59,6 +62,7 @@ class SavedModel:
             arrays |= {"stated": links.stated, "entailed": links.entailed}
             arrays |= {part: getattr(knowledge.guidelines, part) for part in _GUIDELINES}
             arrays |= {f"attribute_{part}": array for part, array in vars(knowledge.graph.attributes).items()}
+            arrays["directions"] = directions_of(learned.embedded, knowledge.graph)
             constants = most_confident(learned.rules.constants, _MAX_CONSTANT_RULES)
             for kind, table in zip(_TABLES, (learned.rules.paths, constants), strict=True):
                 arrays |= {f"{kind}_{column}": table[column] for column in table.dtype.names or ()}
@@ -78,10 +82,9 @@ class SavedModel:
 
     @classmethod
     def last_in(cls, workdir: FilePath) -> tuple["SavedModel", Findings]:
-        home = Workdir(workdir)
-        folder = home.last_run()
+        folder = Workdir(workdir).require_run()
         if not (findings := load_findings(folder)):
-            raise InputError(f"there is no model in {home.path}; run `rdfkge sync` or `rdfkge train`, or set --workdir")
+            raise InputError(f"the run in {folder} is damaged; run `rdfkge sync --relearn`")
         return cls.load(folder), findings
 
     @classmethod
@@ -110,9 +113,10 @@ class SavedModel:
     def finder(self) -> Finder:
         return Finder(self.terms, self.labels, self.arrays["representative"], self.fields["prefixes"])
 
-    def closure(self) -> Closure:
-        given = list(map(_rule, self.fields["hard_rules"]))
-        return Closure(self.terms, self.arrays["triples"], merge=self.fields["merge"], given=given)
+    def closure(self, with_reviews: bool = True) -> Closure:
+        given = [rule for rule in map(_rule, self.fields["hard_rules"]) if with_reviews or rule.name != REJECTION]
+        triples = self.arrays["triples"][: None if with_reviews else self.fields["own_size"]]
+        return Closure(self.terms, triples, merge=self.fields["merge"], given=given)
 
     def rules(self) -> RuleSet:
         arrays = self.arrays
@@ -134,8 +138,11 @@ class SavedModel:
         embedding = Embedding(model, entities, roles, squares=(entity_squares, role_squares), dimension=dimension)
         return Embedded(embedding, self.arrays["has_vector"])
 
+    def assessor(self) -> tuple[Assessor | None, Shortlist | None]:
+        return assessor_from(self.fields, self.arrays) if "trees" in self.fields else (None, None)
+
     def trained(self) -> Trained:
-        assessor, shortlist = assessor_from(self.fields, self.arrays) if "trees" in self.fields else (None, None)
+        assessor, shortlist = self.assessor()
         record = {part: self.fields[part] for part in _RECORD}
         return Trained(Learned(self.rules(), self.embedded()), assessor=assessor, shortlist=shortlist, **record)
 

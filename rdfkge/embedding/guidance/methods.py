@@ -15,6 +15,7 @@ from rdfkge.embedding.guidance.grounding import ground
 from rdfkge.embedding.guidance.negatives import RuledOutNegatives
 from rdfkge.embedding.guidance.part import Guidance
 from rdfkge.embedding.guidance.reasonkge import ReasonKge
+from rdfkge.embedding.guidance.rejected import Rejected
 from rdfkge.embedding.guidance.subsumption import ApproximateEntailment, NonNegative, OrderedClasses, OrderedRoles
 from rdfkge.embedding.guidance.ties import HardTies, SoftTies
 from rdfkge.embedding.guidance.transowl import ImpliedLinks, NearSuperclasses
@@ -43,7 +44,8 @@ def refuse_misfits(names: Sequence[str], model: str) -> None:
 
 def guidance_for(names: Sequence[str], background: Background, embedding: Embedding, deadline: float) -> list[Guidance]:
     methods = _Methods(background, embedding, deadline)
-    return [part for name in names if name != "none" for part in getattr(methods, name.replace("-", "_"))()]
+    parts = [part for name in names if name != "none" for part in getattr(methods, name.replace("-", "_"))()]
+    return [*parts, Rejected(background.rejected, embedding.roles.device)] if len(background.rejected) else parts
 
 
 class _Methods:

@@ -3,11 +3,10 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
 
 from rdfkge.embedding.embedding import Embedding
 from rdfkge.embedding.guidance.negatives import RuledOutNegatives
-from rdfkge.embedding.guidance.part import Examples, Scored
+from rdfkge.embedding.guidance.rejected import Rejected
 from rdfkge.evaluation.ranking import best_new_answers
 from rdfkge.graph.adjacency import Adjacency, as_links
 from rdfkge.graph.links import Links
@@ -23,8 +22,10 @@ _Trait = tuple[int, int, int]
 """Which end of a fact an entity is at, the predicate, and the class if it is a membership."""
 
 
-class ReasonKge(Examples):
+class ReasonKge(Rejected):
     """Its examples are the inconsistent predictions themselves. Their like get a margin among the shared negatives."""
+
+    weight = 1.0
 
     def __init__(self, closure: Closure, links: Links, device: torch.device) -> None:
         self._closure, self._vocabulary, self._device = closure, links.vocabulary, device
@@ -36,9 +37,6 @@ class ReasonKge(Examples):
 
     def margins(self, roles: Tensor, negatives: Tensor) -> Tensor | float:
         return self._like.margins(roles, negatives) if self._like else 0.0
-
-    def loss(self, drawn: Tensor, scored: Scored) -> Tensor:
-        return softplus(scored.log_odds).sum()
 
     def revise(self, embedding: Embedding, epochs: int) -> bool:
         if epochs < self._next_round:

@@ -1,0 +1,1 @@
+"""The last run's model, asked from inside SPARQL."""

@@ -1,0 +1,40 @@
+"""How the rehearsals turned out, for people to judge a run by."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rdfkge.graph.terms import Floats, Ids, Mask
+from rdfkge.prediction.completeness import Completeness
+from rdfkge.prediction.results import Quality
+
+LIKELY = 0.5
+_BINS = 10
+
+
+def rehearsed_quality(
+    confidence: Floats, hits: Mask, relations: Ids, hidden: Ids, completeness: Completeness, predicates: Sequence[str]
+) -> Quality:
+    """`hidden` counts the hidden facts by relation.
+
+    A true candidate is a hit, or a fact that the source really lacks. The completeness says how many of the second
+    kind go with each of the first, so the shares here are estimates.
+    """
+    trust = completeness.trust[relations]
+    true = hits * (1 + trust * np.exp(-completeness.log_ceiling[relations]))
+
+    def share_true(rows: Mask) -> float:
+        return round(min(1.0, float(true[rows].mean())), 3)
+
+    likely, bins = confidence >= LIKELY, np.minimum(confidence * _BINS, _BINS - 1).astype(int)
+    reliability = [
+        (round(float(confidence[rows].mean()), 3), share_true(rows), int(rows.sum()))
+        for rows in (bins == number for number in range(1, _BINS))
+        if rows.any()
+    ]
+    by_predicate = {
+        predicates[relation]: (int(hidden[relation]), int(hits[rows].sum()), share_true(rows) if rows.any() else None)
+        for relation in np.flatnonzero(hidden).tolist()
+        for rows in [likely & (relations == relation)]
+    }
+    return Quality(reliability, by_predicate)

@@ -1,0 +1,1 @@
+"""People's decisions about predictions: what to ask, and where the answers go."""
