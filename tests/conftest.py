@@ -1,13 +1,18 @@
 import logging
 import os
+import shutil
 from contextlib import ExitStack
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import rdfkge
 from rdfkge.stores import patience
+from rdfkge.workdir.job import Workdir
 from servers import oxigraph_server, virtuoso_server
-from support import write_towns
+from support import graph_content, write_towns
 
 settings.register_profile(
     "quick", max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -53,3 +58,28 @@ def server(request, serve):
 @pytest.fixture(scope="session")
 def towns(tmp_path_factory):
     return write_towns(tmp_path_factory.mktemp("towns"))
+
+
+@pytest.fixture(scope="session")
+def synced(towns, tmp_path_factory):
+    """Not to be changed; `job` gives a copy."""
+    workdir = tmp_path_factory.mktemp("job")
+    result = rdfkge.sync(towns.data, ontology=towns.ontology, workdir=workdir)
+    predicted = graph_content("predicted", workdir=workdir)
+    return SimpleNamespace(result=result, workdir=workdir, store=workdir / "store", predicted=predicted)
+
+
+@pytest.fixture
+def job(synced, towns):
+    """The synced towns in `.rdfkge`. `job(added, removed)` edits a copy of their source, and syncs."""
+    shutil.copytree(synced.workdir, ".rdfkge")
+    data, facts = Path(shutil.copy(towns.data, "towns.ttl")).resolve(), towns.data.read_text().splitlines()
+    Workdir(".rdfkge").record(sources=[str(data)])
+
+    def sync(added=(), removed=lambda fact: False, **options):
+        facts[:] = [fact for fact in facts if not removed(fact)] + [f"{fact} ." for fact in added]
+        data.write_text("\n".join(facts), encoding="utf-8")
+        return rdfkge.sync(data, ontology=towns.ontology, **options)
+
+    sync.first, sync.data = synced.result, data
+    return sync

@@ -1,6 +1,7 @@
 """Real stores on loopback, and a proxy to stand before them."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
@@ -132,6 +134,24 @@ def virtuoso_server(folder, cap=ROW_CAP):
     server = Virtuoso()
     (folder / "virtuoso.ini").write_text(_VIRTUOSO_SETTINGS.format(port=server.port, sql_port=free_port(), cap=cap))
     return server.running(program, "+foreground", "+configfile", "virtuoso.ini", cwd=folder)
+
+
+@contextmanager
+def serving(*options, **environment):
+    """`rdfkge serve` in the current folder."""
+    arguments = [PROGRAMS / "rdfkge", "serve", "--port", "0", *map(str, options)]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env=os.environ | environment) as process:
+        try:
+            said = ""
+            while "Review at" not in said:
+                said += process.stderr.readline()
+                assert process.poll() is None, said
+            root = "http://127.0.0.1:" + re.search(r":(\d+)/", said)[1]
+            with httpx.Client(base_url=root, timeout=60) as client:
+                yield SimpleNamespace(root=root, url=f"{root}/sparql", process=process, client=client)
+        finally:
+            process.kill()
+            assert "Traceback" not in process.stderr.read()
 
 
 class Request(BaseHTTPRequestHandler):

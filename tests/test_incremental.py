@@ -2,7 +2,6 @@
 
 import json
 import resource
-import shutil
 import signal
 import subprocess
 import time
@@ -18,29 +17,6 @@ from rdfkge.prediction import learning
 from rdfkge.workdir.saved_model import SavedModel
 from servers import proxy
 from support import CASES, EX, PROGRAMS, command, entailed, graph_content, rows, short, turtle
-
-
-@pytest.fixture(scope="module")
-def first_run(towns, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("first")
-    shutil.copy(towns.data, folder / "towns.ttl")
-    return folder, rdfkge.sync(folder / "towns.ttl", ontology=towns.ontology, workdir=folder / "job")
-
-
-@pytest.fixture
-def job(first_run, towns):
-    """`job(added, removed)` edits the source of a copy of the first run, and syncs."""
-    folder, first = first_run
-    shutil.copytree(folder / "job", ".rdfkge")
-    data, facts = folder / "towns.ttl", towns.data.read_text().splitlines()
-
-    def sync(added=(), removed=lambda fact: False, **options):
-        facts[:] = [fact for fact in facts if not removed(fact)] + [f"{fact} ." for fact in added]
-        data.write_text("\n".join(facts))
-        return rdfkge.sync(data, ontology=towns.ontology, **options)
-
-    sync.first, sync.data = first, data
-    return sync
 
 
 def predicted(result):
@@ -67,6 +43,11 @@ def test_additions_and_deletions(job, towns, monkeypatch):
     assert rows("confirmed") == [(f"{job.first.predictions[0].confidence:g}", *job.first.predictions[0].labels)]
     assert rdfkge.predict("newcomer", "livesIn", top=1)[0].label == "town3"
     assert not job().changed
+
+
+def test_a_deleted_fact_that_the_rest_implies_is_predicted_as_a_fresh_run_would(job):
+    deleted = [line[:-2] for line in job.data.read_text().splitlines() if ":livesIn" in line][:10]
+    assert len(predicted(job(removed=lambda fact: fact[:-2] in deleted)).keys() & deleted) >= 8
 
 
 def test_another_threshold_or_predicate_needs_no_training(job, monkeypatch):

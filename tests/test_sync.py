@@ -3,7 +3,6 @@ import random
 import re
 from importlib.resources import files
 from pathlib import Path
-from types import SimpleNamespace
 
 import pyoxigraph as ox
 import pytest
@@ -14,14 +13,6 @@ from rdfkge.live.named_queries import named_queries
 from rdfkge.prediction import predictor
 from servers import proxy
 from support import CASES, EX, GRAPH, command, entailed, graph_content, rows, short, triples_in, turtle
-
-
-@pytest.fixture(scope="module")
-def synced(towns, tmp_path_factory):
-    workdir = tmp_path_factory.mktemp("job")
-    result = rdfkge.sync(towns.data, ontology=towns.ontology, workdir=workdir)
-    predicted = graph_content("predicted", workdir=workdir)
-    return SimpleNamespace(result=result, workdir=workdir, store=workdir / "store", predicted=predicted)
 
 
 def test_withheld_links_and_classes_are_predicted(towns, synced):

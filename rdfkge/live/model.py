@@ -225,7 +225,8 @@ class LiveModel:
             log_odds = assessor.long_shots.log_odds(self._describer.describe(relation, own))
             confidence = assessor.calibration.of_odds(log_odds, np.full(len(own), assessor.relation_codes[relation]))
             # Had it seemed this likely to the ranker, which sees more, it would be on the shortlist.
-            values[rows] = np.minimum(confidence, WORTH_LISTING)[positions(spelled[rows], own)].round(12).clip(1e-12)
+            rounded = np.array([float(f"{value:.3g}") for value in confidence.clip(1e-9, WORTH_LISTING).tolist()])
+            values[rows] = rounded[positions(spelled[rows], own)]
         return values
 
     def _refusals(self, ids: Ids) -> Iterator[Refusal | None]:

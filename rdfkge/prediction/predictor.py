@@ -1,14 +1,14 @@
 """Predicting missing links: rehearse with hidden facts, learn what a hit looks like, then do it for real."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rdfkge.graph.finder import Finder
 from rdfkge.graph.labels import Labels
 from rdfkge.graph.terms import Ids
-from rdfkge.graph.triples import among, positions
+from rdfkge.graph.triples import NO_TRIPLES, among, positions
 from rdfkge.prediction.assessor import WORTH_LISTING, Assessor, Rehearsal, Shortlist
 from rdfkge.prediction.candidates import Focus
 from rdfkge.prediction.doubts import doubts
@@ -42,8 +42,8 @@ class Trained:
     shortlist: Shortlist | None = None
     drift: int = 0
     """How many links have come or gone since it was learned in full."""
-    rejections: int = 0
-    """How many it has learned from."""
+    rejected: Ids = field(default_factory=lambda: NO_TRIPLES)
+    """The links that it has learned from as negatives."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def conclude(
     learner: Learner | None = None,
 ) -> tuple[Trained, Findings]:
     """From the shortlist, which is made if there is none. Suspects are looked for only with a `learner`."""
-    trained = replace(trained, rejections=len(prospect.knowledge.rejected))
+    trained = replace(trained, rejected=prospect.knowledge.rejected)
     if not trained.assessor:
         return trained, Findings(held_out=trained.held_out, note=trained.note)
     knowledge, predicting, labels, watch = prospect.knowledge, prospect.predicting, prospect.labels, prospect.watch

@@ -17,14 +17,15 @@ def rehearsed_quality(
 ) -> Quality:
     """`hidden` counts the hidden facts by relation.
 
-    A true candidate is a hit, or a fact that the source really lacks. The completeness says how many of the second
-    kind go with each of the first, so the shares here are estimates.
+    The completeness says how many facts that the source really lacks go with each hidden one that is found. They are
+    among the misses, which is how the share of true candidates is estimated.
     """
     trust = completeness.trust[relations]
-    true = hits * (1 + trust * np.exp(-completeness.log_ceiling[relations]))
+    lacking = hits * trust * np.exp(-completeness.log_ceiling[relations])
 
     def share_true(rows: Mask) -> float:
-        return round(min(1.0, float(true[rows].mean())), 3)
+        misses = max(np.count_nonzero(~hits[rows]), 1)
+        return round(min(1.0, float(lacking[rows].sum() / misses + (hits * (1 - trust))[rows].mean())), 3)
 
     likely, bins = confidence >= LIKELY, np.minimum(confidence * _BINS, _BINS - 1).astype(int)
     reliability = [

@@ -47,6 +47,10 @@ class Update:
         drift, total = self._earlier.drift + len(self._changed), len(self._knowledge.links.all)
         if drift > max(_ALWAYS_FEW, MAX_DRIFT * total):
             return f"{drift:,} links have come or gone since the last full run, and there are {total:,}"
+        rejected = self._renumbered(self._earlier.rejected)
+        settled = np.concatenate([self._knowledge.rejected, self._added])
+        if not among(rejected[rejected.min(axis=1, initial=0) >= 0], settled).all():
+            return "a rejection that the model has learned from was taken back"
         changes = np.bincount(self._changed[self._changed[:, 1] >= 0, 1], minlength=count)
         upset = changes > np.maximum(_ALWAYS_FEW, _MAX_DRIFT_OF_A_RELATION * sizes[:count])
         assessor = self._earlier.assessor
@@ -63,7 +67,7 @@ class Update:
         if embedded:
             start = self._carried(embedded.embedding)
             epochs = min(earlier.epochs, max(_MIN_EPOCHS, _LINK_VISITS // len(self._knowledge.links.stated)))
-            has_news = bool(len(self._changed) or len(self._knowledge.rejected) > earlier.rejections)
+            has_news = bool(len(self._changed) or len(self._knowledge.rejected) > len(earlier.rejected))
             embedded = learner.continued(
                 start, epochs * has_news, self._removed[self._removed.min(axis=1, initial=0) >= 0]
             )

@@ -55,4 +55,4 @@ def open_target(
     if is_url(describe(place)):
         refuse_public_service(describe(place))
     owner = digest(f"{platform.node()} {embedded_folder.resolve()}")
-    return StagedTarget(places.store(place), names, is_source[0], owner)
+    return StagedTarget(places.store(place), names, any(is_source[:1]), owner)

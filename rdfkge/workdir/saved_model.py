@@ -39,7 +39,7 @@ from rdfkge.workdir.saved_assessor import assessor_from, assessor_parts
 _MAX_CONSTANT_RULES = 1_000_000
 _GUIDELINES = ("implications", "kind_of_entity", "ruled_out")
 _TENSORS = ("entity_table", "role_table", "entity_squares", "role_squares")
-_RECORD = ("epochs", "held_out", "note", "drift", "rejections")
+_RECORD = ("epochs", "held_out", "note", "drift")
 _TABLES = {"paths": PATH_RULE, "constants": CONSTANT_RULE}
 
 
@@ -73,6 +73,7 @@ class SavedModel:
             arrays["has_vector"], fields["dimension"] = learned.embedded.has_vector, embedding.dimension
         if trained:
             fields |= {part: getattr(trained, part) for part in _RECORD}
+            arrays["rejected"] = trained.rejected
             fields |= {"recipe": recipe, "fingerprint": source.fingerprint}
             arrays |= {f"{part}_hashes": source.hashes[arrays[part]] for part in ("entities", "relations")}
         if trained and trained.assessor and trained.shortlist:
@@ -143,7 +144,7 @@ class SavedModel:
 
     def trained(self) -> Trained:
         assessor, shortlist = self.assessor()
-        record = {part: self.fields[part] for part in _RECORD}
+        record = {part: self.fields[part] for part in _RECORD} | {"rejected": self.arrays["rejected"]}
         return Trained(Learned(self.rules(), self.embedded()), assessor=assessor, shortlist=shortlist, **record)
 
 

@@ -9,11 +9,10 @@ from rdfkge.graph.terms import Ids
 
 
 class Rejected(Examples):
-    weight = 10.0
-    """Each has to undo many epochs in which the model came to believe it."""
+    weight = 1.0
 
-    def __init__(self, links: Ids, device: torch.device) -> None:
-        self.edges = torch.as_tensor(links[:, None], dtype=torch.int64, device=device)
+    def __init__(self, links: Ids, weight: float, device: torch.device) -> None:
+        self.edges, self.weight = torch.as_tensor(links[:, None], dtype=torch.int64, device=device), weight
 
     def loss(self, drawn: Tensor, scored: Scored) -> Tensor:
         return self.weight * softplus(scored.log_odds).sum()

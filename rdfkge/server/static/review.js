@@ -15,6 +15,12 @@ const filters = $("#filters").elements;
 const iriOf = (part) => part.term.slice(1, -1);
 const sentence = ({ triple }) => triple.flatMap((part, place) => [element("bdi", { class: place === 1 ? "quiet" : "" }, part.label), " "]);
 
+/** Each label keeps its own direction, so that right-to-left names do not reorder the sentence. */
+function isolated(text, labels) {
+  const escaped = labels.filter(Boolean).sort((a, b) => b.length - a.length).map((label) => label.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return text.split(new RegExp(`(${escaped.join("|")})`)).map((part, place) => (place % 2 ? element("bdi", {}, part) : part));
+}
+
 function showProgress({ accepted, rejected, open }) {
   $("#progress").textContent = `${number(accepted)} accepted · ${number(rejected)} rejected · ${number(open)} open`;
 }
@@ -26,10 +32,12 @@ function showQuestion(question) {
   const moved = percent(question.confidence) !== percent(question.published);
   $("#confidence span").textContent = moved ? `${percent(question.published)} at the sync` : "confidence";
   draw($("#picture"), question.triple, question.evidence);
+  const labels = [question.triple, ...question.evidence].flat().map((part) => part.label);
   const reasons = question.reason.split(/(?<=cases\)\.) (?=Also because|It also rests|Against it)/);
   $("#reasons").replaceChildren(...reasons.map((reason) => {
     const [, facts, rule] = reason.match(/^(.*) \((rule “.*”, [^“”]*)\)\.$/s) ?? [null, reason, ""];
-    return element("li", { dir: "ltr" }, rule ? `${facts}.` : facts, element("small", { class: "quiet" }, rule));
+    const parts = isolated(rule ? `${facts}.` : facts, labels);
+    return element("li", {}, ...parts, element("small", { class: "quiet" }, ...isolated(rule, labels)));
   }));
   const link = (click, ...text) => element("button", { class: "link", click }, ...text);
   $("#more").replaceChildren(
