@@ -68,8 +68,8 @@ def test_other_triples(ask):
 
 def test_similarity(ask):
     ((same, near, far, unknown),) = ask("""SELECT (kge:similarity(:firm3, :firm3) AS ?a)
-        (kge:similarity(:firm3, :firm23) AS ?b)
-        (kge:similarity(:firm3, :language1) AS ?c) (kge:similarity(:firm3, :nobody) AS ?d) {}""")
+        (kge:similarity(:firm3, :firm23) AS ?b) (kge:similarity(:firm3, :language1) AS ?c)
+        (kge:similarity(:firm3, :nobody) AS ?d) {}""")
     assert float(same) == pytest.approx(1) and float(near) > float(far) and unknown is None
     found = ask(
         "SELECT ?x ?n (kge:similarity(:firm3, ?x) AS ?m) { [] kge:entity :firm3 ; kge:topSimilar ?x ; kge:similarity ?n }"

@@ -84,7 +84,7 @@ def test_accepted_triples_are_never_hidden_and_rejected_ones_are_negatives():
         for n in range(2, 42)
     ]
     knowledge = Knowledge.reviewed(source, Closure(source.terms, source.triples, merge=False), 0, (), reviews)
-    assert len(knowledge.links.stated) == 70 and len(knowledge.background.negatives[0][0]) == 20
+    assert len(knowledge.links.stated) == 70 and len(knowledge.background.rejected) == 20
     assert sum(len(knowledge.split(part).hidden) for part in range(PARTS)) == 50
 
 

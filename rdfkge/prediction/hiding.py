@@ -27,8 +27,6 @@ from rdfkge.settings import Thresholds
 
 PARTS = 10
 HIDDEN_SHARE = 1 / PARTS
-_REJECTION_WEIGHT = 10.0
-"""A rejected triple is one that all the other facts speak for."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +121,7 @@ class Knowledge:
             indexed, thresholds = graph(), Thresholds(min_confidence=MIN_GUIDING_CONFIDENCE, max_atoms=steps + 1)
             return [*mine_amie(indexed, thresholds, deadline), *recounted(indexed, self.soft_rules)]
 
-        return Background(links, guidelines, closure, soft_rules, [(self.rejected, _REJECTION_WEIGHT)])
+        return Background(links, guidelines, closure, soft_rules, self.rejected)
 
     @cached_property
     def stated_relations(self) -> Ids:

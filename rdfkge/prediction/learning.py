@@ -28,8 +28,6 @@ _EPOCHS_WITHOUT_VALIDATION = 30
 _WANTED_HIDDEN = 6000
 _MAX_EVALUATED = 5000
 _FOLDS = 5
-_FORGETTING = float(__import__("os").environ.get("FORGET", 10))
-"""The weight of a deleted link as a negative, over all epochs: about enough to undo its having been learned."""
 _FIRST_SHARE_OF_TIME = 0.3
 """For the first rehearsal, which sets the length of all other training."""
 _MINING_SHARE_OF_TIME = 0.1
@@ -114,13 +112,11 @@ class Learner:
         embedded = self._final_embedding()
         return Learned(self.rules_of(self._knowledge.graph, embedded), embedded)
 
-    def continued(self, start: Embedding, epochs: int, deleted: Ids) -> Embedded:
-        """Instead of all the rest: a few more epochs, on all facts. Deleted links are negatives, to be forgotten."""
-        background = self._knowledge.background
-        background = replace(background, negatives=[*background.negatives, (deleted, _FORGETTING / max(epochs, 1))])
+    def continued(self, start: Embedding, epochs: int) -> Embedded:
+        """Instead of all the rest: a few more epochs, on all facts."""
         plan = replace(self._plan("update", "Updating the embedding"), epochs=epochs, start=start)
         learning = replace(self._learning, dimension=start.dimension)
-        return Embedded.of(train(background, learning, plan)[0], self._knowledge.links)
+        return Embedded.of(train(self._knowledge.background, learning, plan)[0], self._knowledge.links)
 
     def _final_embedding(self) -> Embedded | None:
         """Trained for as many epochs as the rehearsals, so that its scores mean what theirs did."""

@@ -37,8 +37,8 @@ class Update:
         before, now = self._renumbered(earlier.learned.rules.graph.links.all), self._knowledge.links.all
         whole = (before >= 0).all(axis=1)
         self._added = now[~among(now, before[whole])]
-        self._removed = np.concatenate([before[~whole], before[whole][~among(before[whole], now)]])
-        self._changed = np.concatenate([self._added, self._removed])
+        removed = np.concatenate([before[~whole], before[whole][~among(before[whole], now)]])
+        self._changed = np.concatenate([self._added, removed])
 
     @cached_property
     def obstacle(self) -> str | None:
@@ -68,9 +68,7 @@ class Update:
             start = self._carried(embedded.embedding)
             epochs = min(earlier.epochs, max(_MIN_EPOCHS, _LINK_VISITS // len(self._knowledge.links.stated)))
             has_news = bool(len(self._changed) or len(self._knowledge.rejected) > len(earlier.rejected))
-            embedded = learner.continued(
-                start, epochs * has_news, self._removed[self._removed.min(axis=1, initial=0) >= 0]
-            )
+            embedded = learner.continued(start, epochs * has_news)
         rules = learner.rules_of(self._knowledge.graph, embedded, self._paths())
         trained = replace(
             earlier,

@@ -144,7 +144,7 @@ class SavedModel:
 
     def trained(self) -> Trained:
         assessor, shortlist = self.assessor()
-        record = {part: self.fields[part] for part in _RECORD} | {"rejected": self.arrays["rejected"]}
+        record: dict[str, Any] = {part: self.fields[part] for part in _RECORD} | {"rejected": self.arrays["rejected"]}
         return Trained(Learned(self.rules(), self.embedded()), assessor=assessor, shortlist=shortlist, **record)
 
 

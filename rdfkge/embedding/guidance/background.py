@@ -1,10 +1,11 @@
 """What training can draw on."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rdfkge.graph.links import Links
 from rdfkge.graph.terms import Ids
+from rdfkge.graph.triples import NO_TRIPLES
 from rdfkge.logic.rule import Rule
 from rdfkge.schema.closure import Closure
 from rdfkge.schema.guidelines import Guidelines
@@ -22,5 +23,5 @@ class Background:
     """That of the facts from which the links come."""
     soft_rules: Callable[[int, float], Sequence[Rule]]
     """Given and mined ones, counted on the links. Takes the most atoms in a mined body, and a deadline."""
-    negatives: Sequence[tuple[Ids, float]] = ()
-    """Links that are to score low, with their weight in the loss."""
+    rejected: Ids = field(default_factory=lambda: NO_TRIPLES)
+    """Links that are known to be false."""

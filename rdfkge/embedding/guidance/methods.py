@@ -45,7 +45,7 @@ def refuse_misfits(names: Sequence[str], model: str) -> None:
 def guidance_for(names: Sequence[str], background: Background, embedding: Embedding, deadline: float) -> list[Guidance]:
     methods = _Methods(background, embedding, deadline)
     parts = [part for name in names if name != "none" for part in getattr(methods, name.replace("-", "_"))()]
-    return parts + [Rejected(*own, embedding.roles.device) for own in background.negatives if len(own[0])]
+    return [*parts, Rejected(background.rejected, embedding.roles.device)] if len(background.rejected) else parts
 
 
 class _Methods:

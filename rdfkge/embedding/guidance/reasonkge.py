@@ -25,6 +25,8 @@ _Trait = tuple[int, int, int]
 class ReasonKge(Rejected):
     """Its examples are the inconsistent predictions themselves. Their like get a margin among the shared negatives."""
 
+    weight = 1.0
+
     def __init__(self, closure: Closure, links: Links, device: torch.device) -> None:
         self._closure, self._vocabulary, self._device = closure, links.vocabulary, device
         self._known = Adjacency(links.all, *links.vocabulary.sizes)
