@@ -127,9 +127,9 @@ def run_job(job: Job, source: Source, given: GivenRules, target: Target, watch: 
         publication = publication_of(run, reasoned, findings, asserted)
         counts = publication.counts
         if not job.dry_run:
+            job.workdir.describe_run(learned_id, vars(run))
             with watch.stage("publish"), as_store_error(f"cannot write to {target.name}"):
                 target.publish(publication, source)
-            job.workdir.record(published=vars(run))
 
     shown, sizes = findings or Findings(), (len(source.triples), source.skipped_lines, len(reviews))
     details = {name: getattr(shown, name) for name in ("held_out", "incremental", "note", "predictions")}

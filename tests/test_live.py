@@ -71,9 +71,8 @@ def test_similarity(ask):
         (kge:similarity(:firm3, :firm23) AS ?b) (kge:similarity(:firm3, :language1) AS ?c)
         (kge:similarity(:firm3, :nobody) AS ?d) {}""")
     assert float(same) == pytest.approx(1) and float(near) > float(far) and unknown is None
-    found = ask(
-        "SELECT ?x ?n (kge:similarity(:firm3, ?x) AS ?m) { [] kge:entity :firm3 ; kge:topSimilar ?x ; kge:similarity ?n }"
-    )
+    found = ask("""SELECT ?x ?n (kge:similarity(:firm3, ?x) AS ?m)
+        { [] kge:entity :firm3 ; kge:topSimilar ?x ; kge:similarity ?n }""")
     assert len(found) == 10 and all(n == m for _, n, m in found) and f"{EX}firm3" not in [x for x, *_ in found]
 
 

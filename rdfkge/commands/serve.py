@@ -40,7 +40,7 @@ def serve(
             f"to serve other machines, set RDFKGE_SERVE_TOKEN to a secret of {_SHORTEST_TOKEN} or more characters"
         )
     home = Workdir(workdir)
-    home.require_run()
+    home.run_description()
     with _listener(host, port) as listener, closing(Workers()) as workers, closing(State(home)) as state:
         app = application(
             SparqlEndpoint(state, workers, seconds, max_answer * 10**6), host, as_tuple(allow_host), token

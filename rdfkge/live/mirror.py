@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rdfkge.errors import InputError
 from rdfkge.graph.syntax import graph_names
 from rdfkge.names import DEFAULT_GRAPH_PREFIX
 from rdfkge.progress import log
@@ -22,9 +21,7 @@ def local_store(workdir: Workdir) -> Path:
     from filelock import FileLock
 
     stamp, stamp_file = repr(workdir.run_stamp()), workdir.path / "mirror-of"
-    workdir.require_run()
-    if "published" not in workdir.job():
-        raise InputError(f"nothing has been published from {workdir.path}; run `rdfkge sync` first")
+    workdir.run_description()
     with FileLock(workdir.path / "mirror-lock"):
         if not embedded.is_embedded(workdir.mirror) or not stamp_file.is_file() or stamp_file.read_text() != stamp:
             _build(workdir)
@@ -62,7 +59,7 @@ def _build(workdir: Workdir) -> None:
     closure = saved.closure(with_reviews=False)
     source = Source(saved.terms, closure.stated, NO_TRIPLES)
     reasoned = Reasoned.of(closure, saved.labels, target.writable_terms(source))
-    target.publish(publication_of(Run(**workdir.job()["published"]), reasoned, findings, asserted=True), source)
+    target.publish(publication_of(Run(**workdir.run_description()), reasoned, findings, asserted=True), source)
 
 
 def _copy_reviews(workdir: Workdir) -> None:

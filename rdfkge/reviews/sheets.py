@@ -63,7 +63,8 @@ def read_decisions(path: Path, session: Session) -> dict[Triple, str]:
         decisions: dict[Triple, tuple[int, str]] = {}
         for number, cells in _below_header(path, rows):
             word, place = cells["decision"].lower().rstrip(".!"), f"{path}, row {number}"
-            if word in _UNDECIDED:
+            is_remark = word not in _VERDICTS and not cells["id"]  # such as a total under the table
+            if word in _UNDECIDED or is_remark:
                 continue
             if word not in _VERDICTS:
                 raise InputError(f"{place}: the decision {cells['decision'][:40]!r} is not accept, reject or empty")

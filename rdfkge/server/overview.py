@@ -45,7 +45,7 @@ def _facts(session: Session, generation: Path) -> dict[str, Any]:
     uses = Counter(rule for item in session.predictions for rule in item.rules[:1])
     rules = sorted(session.rules(), key=lambda rule: -uses[rule.id])[:_LISTED]
     return {
-        "run": job["published"],
+        "run": session.workdir.run_description(),
         "target": job.get("target"),
         "findings": findings,
         "counts": Ledger.read(store, names).published().counts,

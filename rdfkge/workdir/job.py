@@ -25,7 +25,7 @@ class Workdir:
         self._job_file = self.path / "job.json"
 
     def job(self) -> dict[str, Any]:
-        """`sources`; after training `run` and `unpublished`; after a sync `published` and all about the target."""
+        """`sources`; after training `run` and `unpublished`; after a sync all about the target."""
         return read_json(self._job_file) if self._job_file.is_file() else {}
 
     def record(self, **facts: Any) -> None:
@@ -42,10 +42,18 @@ class Workdir:
             raise InputError(f"there is no model in {self.path}; {advice}, or set --workdir")
         return folder
 
-    def run_stamp(self) -> tuple[str, int, object]:
-        """It changes with each new model or publication."""
+    def describe_run(self, name: str, description: dict[str, Any]) -> None:
+        write_text(self.runs / name / "run.json", json.dumps({"format": FORMAT, "run": description}))
+
+    def run_description(self) -> dict[str, Any]:
+        if not (path := self.require_run() / "run.json").is_file():
+            raise InputError(f"the last run in {self.path} was only trained; run `rdfkge sync` first")
+        return read_json(path)["run"]
+
+    def run_stamp(self) -> tuple[str, int]:
+        """It changes with each new model."""
         folder = self.last_run()
-        return folder.name, _changed_at(folder / "findings.json"), self.job().get("published", {}).get("id")
+        return folder.name, _changed_at(folder / "findings.json")
 
     def reviews_stamp(self) -> int:
         return _changed_at(self.reviews)

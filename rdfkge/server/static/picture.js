@@ -1,7 +1,7 @@
 // The evidence as a small graph: the subject on the left, the object on the right, and the prediction dashed.
 import { element } from "./shared.js";
 
-const WIDTH = 760, LEFT = 100, RIGHT = 660, BASE = 218, TOP = 24;
+const WIDTH = 760, LEFT = 100, RIGHT = 660, COLUMN = 190, BASE = 108, RISE = 88;
 const NODE_HEIGHT = 28, LETTER = 7.2, LONGEST = 22;
 
 const shortened = (text) => ([...text].length > LONGEST ? `${[...text].slice(0, LONGEST - 1).join("")}…` : text);
@@ -19,21 +19,18 @@ function distances(start, barrier, facts) {
   return found;
 }
 
+/** One chain of evidence goes above the prediction and one below. The text has the rest. */
 function placed([subject, , object], facts) {
   const nodes = new Map([[object.term, { ...object, x: RIGHT, y: BASE }], [subject.term, { ...subject, x: LEFT, y: BASE }]]);
   const fromLeft = distances(subject.term, object.term, facts), fromRight = distances(object.term, subject.term, facts);
-  const columns = new Map();
-  for (const end of facts.flatMap(([s, , o]) => [s, o])) {
+  const freeRows = [BASE - RISE, BASE + RISE];
+  for (const [end, other] of facts.flatMap(([s, , o]) => [[s, o], [o, s]])) {
     if (nodes.has(end.term)) continue;
     const left = fromLeft.get(end.term), right = fromRight.get(end.term);
-    const share = left && right ? left / (left + right) : left ? 0.3 : right ? 0.7 : 0.5;
-    const column = Math.min(3, Math.max(1, Math.round(share * 4)));
-    nodes.set(end.term, { ...end, x: LEFT + ((RIGHT - LEFT) * (column - 2)) / 3 + (RIGHT - LEFT) / 2, isBetween: true });
-    columns.set(column, [...(columns.get(column) ?? []), nodes.get(end.term)]);
-  }
-  for (const [column, own] of columns) {
-    const top = TOP + (columns.size > 1 && column !== 2 ? 34 : 0), room = BASE - 56 - top;
-    own.forEach((node, place) => (node.y = top + (own.length > 1 ? (room * place) / (own.length - 1) : room / 4)));
+    const share = left && right ? left / (left + right) : left ? 0.25 + 0.25 * (left > 1) : 0.75;
+    const x = WIDTH / 2 + COLUMN * Math.min(1, Math.max(-1, Math.round(share * 4) - 2));
+    const y = nodes.get(other.term)?.isBetween ? nodes.get(other.term).y : freeRows.shift();
+    if (y && ![...nodes.values()].some((node) => node.x === x && node.y === y)) nodes.set(end.term, { ...end, x, y, isBetween: true });
   }
   for (const node of nodes.values()) node.width = [...shortened(node.label)].length * LETTER + 22;
   return nodes;
@@ -49,7 +46,10 @@ function edge(from, to, label, bend, kind) {
   const x = (from.x + to.x) / 2, y = (from.y + to.y) / 2 - bend - (from === to ? 70 : 0);
   const [start, end] = [rim(from, x - 20 * (from === to), y), rim(to, x + 20 * (from === to), y)];
   const angle = (Math.atan2(end[1] - y, end[0] - x) * 180) / Math.PI;
-  const middle = { x: (start[0] + 2 * x + end[0]) / 4, y: (start[1] + 2 * y + end[1]) / 4 };
+  // A line that crosses the prediction has its label out of the way, on the lower part.
+  const t = (from.y - BASE) * (to.y - BASE) >= 0 ? 0.5 : from.y > BASE ? 0.22 : 0.78;
+  const along = (first, control, last) => (1 - t) ** 2 * first + 2 * t * (1 - t) * control + t ** 2 * last;
+  const middle = { x: along(start[0], x, end[0]), y: along(start[1], y, end[1]) };
   return [
     element("svg:path", { class: `edge ${kind}`, d: `M${start}Q${x} ${y} ${end}` }),
     element("svg:path", { class: `arrow ${kind}`, d: "M0 0-9-4v8z", transform: `translate(${end}) rotate(${angle})` }),
@@ -70,12 +70,13 @@ function box(node) {
 
 export function draw(svg, triple, facts) {
   const nodes = placed(triple, facts), parallel = new Map();
-  const edges = [triple, ...facts].map(([s, p, o], place) => {
+  const drawn = facts.filter(([s, , o]) => nodes.has(s.term) && nodes.has(o.term));
+  const edges = [triple, ...drawn].map(([s, p, o], place) => {
     const pair = [s.term, o.term].sort().join(" "), before = parallel.get(pair) ?? 0;
     parallel.set(pair, before + 1);
-    return edge(nodes.get(s.term), nodes.get(o.term), p.label, 64 * before, place ? "" : "guess");
+    return edge(nodes.get(s.term), nodes.get(o.term), p.label, (before % 2 ? 64 : -64) * Math.ceil(before / 2), place ? "" : "guess");
   });
   const lines = edges.flatMap((parts) => parts.slice(0, 2)), labels = edges.map((parts) => parts[2]);
-  svg.setAttribute("viewBox", `0 0 ${WIDTH} ${BASE + 24}`);
+  svg.setAttribute("viewBox", `0 0 ${WIDTH} ${2 * BASE}`);
   svg.replaceChildren(...lines, ...labels, ...[...nodes.values()].map(box));
 }
