@@ -40,15 +40,21 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     facts = lines(*(options.data / "umls" / f"{name}.tsv.gz" for name in ("train", "valid", "test")))
-    header("Seed", "Predictions", "Error before", "After 100 answers", "After the next sync")
+    header(
+        "Seed",
+        "Predictions",
+        "Error before",
+        "After 100 answers",
+        "The same, after the next sync",
+        "Newly published",
+        "Their error",
+    )
     for seed in range(options.seed, options.seed + options.runs):
         with scratch() as folder:
             job = {"workdir": folder / "job", "min_confidence": LOWEST}
             rdfkge.sync(source := write(folder / "facts.tsv", thinned(facts, seed)), **job)
             before, after = simulate(job["workdir"], set(facts))
             synced = {item.triple: item.confidence for item in rdfkge.sync(source, **job).predictions}
-        row(
-            seed,
-            f"{len(before):,}",
-            *(f"{calibration_error(by_names(own), set(facts)):.3f}" for own in (before, after, synced)),
-        )
+        same, new = ({t: value for t, value in synced.items() if (t in before) == wanted} for wanted in (True, False))
+        errors = [f"{calibration_error(by_names(own), set(facts)):.3f}" for own in (before, after, same, new)]
+        row(seed, f"{len(before):,}", *errors[:3], f"{len(new):,}", errors[3])
