@@ -8,6 +8,7 @@ from rdfkge.version import VERSION
 
 if TYPE_CHECKING:
     from rdfkge.commands.attach import attach
+    from rdfkge.commands.audit import audit
     from rdfkge.commands.check import check
     from rdfkge.commands.evaluate import evaluate
     from rdfkge.commands.explain import explain
@@ -33,6 +34,7 @@ __all__ = [
     "RdfkgeError",
     "StoreError",
     "attach",
+    "audit",
     "check",
     "evaluate",
     "explain",

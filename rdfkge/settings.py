@@ -32,6 +32,7 @@ GUIDANCE = (
     "geometry",
 )
 DEFAULT_MINERS, DEFAULT_GUIDANCE = ("anyburl", "rudik"), ("ontology",)
+TIES = ("mean", "random", "best", "worst")
 SELECTIONS = ("greedy", "ilp")
 
 FilePath = str | os.PathLike[str]

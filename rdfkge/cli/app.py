@@ -1,16 +1,16 @@
 """The commands. Each passes its arguments on to the Python function of the same name, and prints the result."""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Context, Option
 
 import rdfkge
+from rdfkge.cli import evaluating, reviewing, summaries
 from rdfkge.cli import options as shared
-from rdfkge.cli import reviewing, summaries
 from rdfkge.cli.config import defaults_by_command
-from rdfkge.cli.options import flag, option
+from rdfkge.cli.options import flag, keywords_of, option
 from rdfkge.cli.tables import FORMATS, print_answer
 from rdfkge.errors import InputError
 from rdfkge.progress import log
@@ -29,10 +29,6 @@ def _print_version(asked: bool) -> None:
     if asked:
         print(f"rdfkge {rdfkge.__version__}")
         raise typer.Exit
-
-
-def _keywords(context: Context) -> dict[str, Any]:
-    return {name: value for name, value in context.params.items() if name not in ("sources", "json", "watch")}
 
 
 @app.callback()
@@ -100,7 +96,7 @@ def sync(
     json: shared.Json = False,
 ) -> None:
     """Reason, learn, and publish the results as named graphs."""
-    keywords = _keywords(context)
+    keywords = keywords_of(context)
     results = rdfkge.watch(*sources, interval=watch, **keywords) if watch else [rdfkge.sync(*sources, **keywords)]
     for number, result in enumerate(results):
         if json:
@@ -159,7 +155,7 @@ def subset(
 
     A NAME is an IRI, or is short, as in Q5, P19, schema:Person or yago:Paris.
     """
-    (summaries.print_json if json else summaries.print_subset)(rdfkge.subset(*sources, **_keywords(context)))
+    (summaries.print_json if json else summaries.print_subset)(rdfkge.subset(*sources, **keywords_of(context)))
 
 
 @app.command()
@@ -183,7 +179,7 @@ def materialize(
     json: shared.Json = False,
 ) -> None:
     """Write the new triples that follow from the source."""
-    result = rdfkge.materialize(*sources, **_keywords(context))
+    result = rdfkge.materialize(*sources, **keywords_of(context))
     if json:
         summaries.print_json(result)
     elif output is None:
@@ -208,7 +204,7 @@ def check(
     json: shared.Json = False,
 ) -> None:
     """List violations of axioms and shapes, and exit 1 if any."""
-    result = rdfkge.check(*sources, **_keywords(context))
+    result = rdfkge.check(*sources, **keywords_of(context))
     (summaries.print_json if json else summaries.print_check)(result)
     raise typer.Exit(0 if result.consistent else 1)
 
@@ -245,7 +241,7 @@ def rules(
     json: shared.Json = False,
 ) -> None:
     """Mine rules, and print or write them."""
-    keywords = _keywords(context)
+    keywords = keywords_of(context)
     keywords["top"] = (1000 if json else 50) if top is None else top
     (summaries.print_json if json else summaries.print_rules)(rdfkge.rules(*sources, **keywords))
 
@@ -266,7 +262,7 @@ def explain(
     json: shared.Json = False,
 ) -> None:
     """Say why a triple holds, is predicted, or is not."""
-    (summaries.print_json if json else summaries.print_explain)(rdfkge.explain(**_keywords(context)))
+    (summaries.print_json if json else summaries.print_explain)(rdfkge.explain(**keywords_of(context)))
 
 
 @app.command()
@@ -294,7 +290,7 @@ def train(
     json: shared.Json = False,
 ) -> None:
     """Learn for `predict` and `explain`, publishing nothing."""
-    (summaries.print_json if json else summaries.print_train)(rdfkge.train(*sources, **_keywords(context)))
+    (summaries.print_json if json else summaries.print_train)(rdfkge.train(*sources, **keywords_of(context)))
 
 
 @app.command()
@@ -307,35 +303,6 @@ def predict(
 ) -> None:
     """List the best new objects for one subject and predicate."""
     (summaries.print_json if json else summaries.print_answers)(rdfkge.predict(subject, predicate, top, workdir))
-
-
-@app.command()
-def evaluate(
-    context: Context,
-    train: Annotated[str, option("The facts to learn from.", "FILE")],
-    valid: Annotated[str, option("The facts that decide when to stop, and that the ranker learns from.", "FILE")],
-    test: Annotated[str, option("The facts to rank.", "FILE")],
-    valid_negatives: Annotated[str | None, option("False triples, to learn classification from.", "FILE")] = None,
-    test_negatives: Annotated[str | None, option("False triples, to measure classification on.", "FILE")] = None,
-    already_linked: Annotated[
-        bool, Option(help="Whether the ranker may see that a pair is already linked in another way.")
-    ] = True,
-    ontology: shared.Ontology = None,
-    rules: shared.Rules = None,
-    time: shared.Time = None,
-    predictor: shared.Predictor = None,
-    miner: shared.Miner = None,
-    model: shared.Model = None,
-    guidance: shared.Guidance = None,
-    dimension: shared.Dimension = None,
-    seed: shared.Seed = None,
-    device: shared.Device = None,
-    base: shared.Base = None,
-    predicate_base: shared.PredicateBase = None,
-    json: shared.Json = False,
-) -> None:
-    """Measure link prediction on a given split."""
-    (summaries.print_json if json else summaries.print_evaluate)(rdfkge.evaluate(**_keywords(context)))
 
 
 @app.command()
@@ -367,3 +334,4 @@ def models(json: shared.Json = False) -> None:
 
 
 app.add_typer(reviewing.commands)
+app.add_typer(evaluating.commands)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from rdfkge.names import DEFAULT_GRAPH_PREFIX
 from rdfkge.settings import DEFAULT_BASE, DEFAULT_GUIDANCE, DEFAULT_PREDICATE_BASE, GUIDANCE
@@ -14,6 +14,10 @@ def option(description: str, metavar: str | None = None, *names: str) -> Any:
 
 def flag(name: str, description: str) -> Any:
     return Option(name, help=description)
+
+
+def keywords_of(context: Context) -> dict[str, Any]:
+    return {name: value for name, value in context.params.items() if name not in ("sources", "json", "watch")}
 
 
 Sources = Annotated[

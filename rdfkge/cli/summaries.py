@@ -11,7 +11,6 @@ from rdfkge.texts import printable
 
 if TYPE_CHECKING:
     from rdfkge.commands.check import CheckResult, Finding
-    from rdfkge.commands.evaluate import EvaluateResult
     from rdfkge.commands.explain import ExplainResult, ProofStep
     from rdfkge.commands.materialize import MaterializeResult
     from rdfkge.commands.plot import PlotResult
@@ -111,24 +110,6 @@ def print_train(result: "TrainResult") -> None:
         )
     else:
         print(result.note)
-
-
-def print_evaluate(result: "EvaluateResult") -> None:
-    numbers = result.mrr, result.mean_rank, result.hits_at_1, result.hits_at_3, result.hits_at_10
-    print_table(["MRR", "mean rank", "hits@1", "hits@3", "hits@10"], [[f"{number:.3f}" for number in numbers]])
-    print(f"\n{result.test_triples:,} test triples, both directions, filtered; ties get their mean rank.")
-    if result.accuracy is not None:
-        print(f"Against the false test triples: accuracy {result.accuracy:.3f}, F1 {result.f1:.3f}.")
-    if result.test_triples_known:
-        print(f"The training data states or entails {result.test_triples_known:,} of them, which flatters the result.")
-        if result.mrr_not_known is not None:
-            print(f"The MRR of the others is {result.mrr_not_known:.3f}.")
-    if result.mrr_seen is not None and result.test_triples_seen < result.test_triples:
-        print(
-            f"On the {result.test_triples_seen:,} whose entities are in the training data: MRR {result.mrr_seen:.3f}."
-        )
-    if result.inconsistent_at_10 is not None:
-        print(f"The ontology contradicts {result.inconsistent_at_10:.1%} of the ten best new answers.")
 
 
 def print_plot(result: "PlotResult") -> None:

@@ -4,22 +4,19 @@ from typing import Any
 import numpy as np
 
 from rdfkge.commands.inputs import check_learning
+from rdfkge.commands.splits import read_benchmark
 from rdfkge.errors import InputError
-from rdfkge.evaluation.ranking import Metrics, Scorer, best_new_answers, filtered_ranks
+from rdfkge.evaluation.breakdown import Breakdown
+from rdfkge.evaluation.ranking import Metrics, Scorer, best_new_answers, rank_bounds, with_ties
 from rdfkge.graph.adjacency import Adjacency, as_links, both_directions
-from rdfkge.graph.source import Source
 from rdfkge.graph.terms import Floats, Ids, Mask
-from rdfkge.graph.triples import NO_TRIPLES, among, distinct
+from rdfkge.graph.triples import among
 from rdfkge.prediction.fusion import Predictor
 from rdfkge.prediction.hiding import Knowledge
 from rdfkge.progress import Stopwatch, log
-from rdfkge.rule_files.reading import read_given_rules
-from rdfkge.schema.closure import Closure
 from rdfkge.schema.consistency import has_constraints, opposing_facts
-from rdfkge.schema.data_links import DataLinks
-from rdfkge.settings import Learning, Reading, group_options
-from rdfkge.stores.places import Place, Places, describe
-from rdfkge.stores.reading import Reader
+from rdfkge.settings import TIES, Learning, Reading, group_options, refuse_unknown
+from rdfkge.stores.places import Place, describe
 
 _MAX_CHECKED_QUERIES = 4000
 
@@ -39,6 +36,9 @@ class EvaluateResult(Metrics):
     inconsistent_at_10: float | None
     """The share of the ten best new answers that the ontology contradicts. None if it forbids nothing."""
     ties: str
+    tied_share: float
+    """Of the answers, those whose score another entity has too."""
+    breakdown: Breakdown
     accuracy: float | None
     """Of telling the test triples from the false ones, if those are given."""
     f1: float | None
@@ -56,6 +56,7 @@ def evaluate(
     valid_negatives: Place = None,
     test_negatives: Place = None,
     already_linked: bool = True,
+    ties: str | None = None,
     **options: Any,
 ) -> EvaluateResult:
     """Learn from `train`, stop early and fit the ranker on `valid`, and rank `test`, filtering the facts of all three.
@@ -65,42 +66,30 @@ def evaluate(
     """
     reading, learning = group_options(options, Reading, Learning)
     check_learning(learning)
+    refuse_unknown([ties := (ties or TIES[0]).lower()], TIES, "tie rule")
     negatives = [place for place in (valid_negatives, test_negatives) if place is not None]
     if len(negatives) == 1:
         raise InputError("classification needs both --valid-negatives, to learn from, and --test-negatives")
     files, watch = [train, valid, test, *negatives], Stopwatch()
-    with watch.stage("read"), Places(files) as places:
-        reader = Reader(reading, places)
-        parts = [reader.read(place) for place in files]
-        reader.require_chosen_graphs()
-        ontology = reader.read_ontologies(parts[0])
-        whole, seen = (
-            Source(reader.terms, distinct(np.concatenate([*chosen, ontology])), NO_TRIPLES, reader.parsing.prefixes)
-            for chosen in (parts[:3], parts[:1])
-        )
-        given = read_given_rules(whole, reading)
-
+    benchmark = read_benchmark(files, reading, watch)
+    data, everything, training = benchmark.data, benchmark.everything, benchmark.training
     with watch.stage("reason"):
-        everything, training = (Closure(s.terms, s.triples, merge=False, given=given.hard) for s in (whole, seen))
-        data = DataLinks(everything, whole.hashes)
-        knowledge = Knowledge(seen, training, learning.seed, given.soft, data)
-        validation, tests, *false = links = [data.encode(everything.engine.representative[part]) for part in parts[1:]]
-        for place, part, usable in zip(files, parts, [knowledge.links.stated, *links], strict=True):
-            if not len(usable):
-                raise InputError(f"{describe(place)} has no links between known entities, only schema or literals")
-            if len(usable) < len(part) and (place is test or place is test_negatives):
-                log.warning(
-                    "%d triples of %s are no links between known entities, and are left out.",
-                    len(part) - len(usable),
-                    describe(place),
-                )
+        knowledge = Knowledge(benchmark.seen, training, learning.seed, benchmark.given.soft, data)
+    _, validation, tests, *false = benchmark.links
+    for place, part, usable in list(zip(files, benchmark.triples, benchmark.links, strict=True))[2::2]:
+        if left_out := len(part) - len(usable):
+            log.warning(
+                "%d triples of %s are no links between known entities, and are left out.", left_out, describe(place)
+            )
 
     predictor = Predictor(knowledge, validation, learning, already_linked, watch)
     with watch.stage("filter"):
         known = Adjacency(data.of(everything).all, *knowledge.vocabulary.sizes)
     with watch.stage("rank"):
         scorer = predictor.scorer(tests)
-        ranks = filtered_ranks(scorer, tests, known)
+        bounds = rank_bounds(scorer, tests, known)
+    ranks, texts = with_ties(bounds, ties, learning.seed), knowledge.source.terms.texts
+    names = [texts[term][1:-1] for term in knowledge.vocabulary.relations.tolist()]
     is_known, inconsistent = among(tests, knowledge.links.all), None
     is_seen = np.logical_and(*np.isin(tests[:, ::2], knowledge.links.all[:, ::2]).T)
     if has_constraints(training):
@@ -119,7 +108,9 @@ def evaluate(
         test_triples_seen=int(is_seen.sum()),
         mrr_seen=_mrr_of(ranks, is_seen),
         inconsistent_at_10=inconsistent,
-        ties="mean rank",
+        ties=f"{ties} rank",
+        tied_share=round(float(np.mean(bounds[:, 0] < bounds[:, 1])), 6),
+        breakdown=Breakdown.of(ranks, tests, knowledge.graph.known, names),
         accuracy=accuracy,
         f1=f1,
         rules=len(predictor.rules),

@@ -46,13 +46,22 @@ class Metrics:
 
 
 def filtered_ranks(scorer: Scorer, links: Ids, known: Adjacency) -> Floats:
-    """The rank of each link's object, then of each subject, among the entities that `known` does not give.
+    """A tie gets the mean of its best and worst rank."""
+    return rank_bounds(scorer, links, known).mean(axis=1)
 
-    A tie gets the mean of its best and worst rank.
-    """
+
+def with_ties(bounds: Ids, rule: str, seed: int) -> Floats:
+    best, worst = bounds.T
+    if rule == "random":
+        return np.random.default_rng(seed).integers(best, worst, endpoint=True).astype(float)
+    return {"best": best, "worst": worst, "mean": (best + worst) / 2}[rule].astype(float)
+
+
+def rank_bounds(scorer: Scorer, links: Ids, known: Adjacency) -> Ids:
+    """The best and worst rank of each link's object, then of each subject, among the entities that `known` lacks."""
     edges = both_directions(links, known.relation_count)
     # Some models do work for each role among the queries that they score together.
-    order, ranks = np.argsort(edges[:, 1], kind="stable"), np.empty(len(edges))
+    order, ranks = np.argsort(edges[:, 1], kind="stable"), np.empty((len(edges), 2), np.int64)
     entities, roles, answers = edges[order].T
     if isinstance(scorer, DeviceScorer):
         ranks[order] = _ranks_on_device(scorer, entities, roles, answers, known)
@@ -79,8 +88,8 @@ def _batches(query_count: int, known: Adjacency) -> list[slice]:
     return slices(query_count, max(1, min(SCORES_AT_ONCE // known.entity_count, (query_count + 1) // 2)))
 
 
-def _ranks_on_host(scorer: Scorer, entities: Ids, roles: Ids, answers: Ids, known: Adjacency) -> Floats:
-    def rank(rows: slice) -> Floats:
+def _ranks_on_host(scorer: Scorer, entities: Ids, roles: Ids, answers: Ids, known: Adjacency) -> Ids:
+    def rank(rows: slice) -> Ids:
         scores = scorer(entities[rows], roles[rows])
         own = np.arange(len(scores)), answers[rows]
         thresholds = scores[own]
@@ -90,7 +99,7 @@ def _ranks_on_host(scorer: Scorer, entities: Ids, roles: Ids, answers: Ids, know
     return np.concatenate(side_by_side(rank, _batches(len(entities), known)))
 
 
-def _ranks_on_device(scorer: DeviceScorer, entities: Ids, roles: Ids, answers: Ids, known: Adjacency) -> Floats:
+def _ranks_on_device(scorer: DeviceScorer, entities: Ids, roles: Ids, answers: Ids, known: Adjacency) -> Ids:
     starts, counts = known.span(entities, roles)
     others = torch.as_tensor(known.others, device=scorer.device)
     by_query = torch.as_tensor(np.stack([answers, starts, counts]), device=scorer.device)
@@ -103,20 +112,21 @@ def _ranks_on_device(scorer: DeviceScorer, entities: Ids, roles: Ids, answers: I
         queries = torch.repeat_interleave(count, output_size=int(counts[rows].sum()))
         edges = torch.arange(len(queries), device=scorer.device) + (first + count - count.cumsum(0))[queries]
         scores[queries, others[edges]] = torch.nan
-        halves = (scores > thresholds).sum(1, dtype=torch.int32) + (scores >= thresholds).sum(1, dtype=torch.int32)
-        return torch.where(thresholds[:, 0].isnan(), known.entity_count, 1 + halves.double() / 2)
+        ahead = [compare(scores, thresholds).sum(1, dtype=torch.int32) for compare in (torch.gt, torch.ge)]
+        return torch.where(thresholds.isnan(), known.entity_count, 1 + torch.stack(ahead, dim=1))
 
     batch = max(1, _SCORES_AT_ONCE_ON_DEVICE // known.entity_count)
     return torch.cat([rank(rows) for rows in slices(len(entities), batch)]).cpu().numpy()
 
 
 @njit(cache=True, nogil=True)
-def _ranks(scores: Floats, thresholds: Floats) -> Floats:
+def _ranks(scores: Floats, thresholds: Floats) -> Ids:
     """NaN scores take no part, but a NaN threshold ranks last."""
-    ranks = np.empty(len(scores))
-    for row in range(len(scores)):
-        line, threshold, halves = scores[row], thresholds[row], 0
+    ranks = np.full((len(scores), 2), scores.shape[1])
+    for row in np.flatnonzero(~np.isnan(thresholds)):
+        line, threshold, higher, not_lower = scores[row], thresholds[row], 0, 0
         for column in range(len(line)):
-            halves += (line[column] > threshold) + (line[column] >= threshold)
-        ranks[row] = len(line) if np.isnan(threshold) else 1 + halves / 2
+            higher += line[column] > threshold
+            not_lower += line[column] >= threshold
+        ranks[row, 0], ranks[row, 1] = 1 + higher, 1 + not_lower
     return ranks
