@@ -66,7 +66,7 @@ def served(workdir):
             server.terminate()
 
 
-def under_load(pid, ask, queries):
+def under_load(minute, pid, ask, queries):
     def client(seed):
         lots, times = random.Random(seed), []
         while time.perf_counter() < end:
@@ -80,9 +80,8 @@ def under_load(pid, ask, queries):
             time.sleep(LOAD_SECONDS / 6)
             memory.append(f"{megabytes(pid):,.0f}")
         times = [own for part in clients for own in part]  # any error is raised here
-    header("Clients", "Answers a second", "Median, ms", "99th percentile, ms", "MB, every 10 s")
     row(
-        CLIENTS,
+        minute,
         f"{len(times) / LOAD_SECONDS:.0f}",
         f"{1000 * median(times):.0f}",
         f"{1000 * quantiles(times, n=100)[-1]:.0f}",
@@ -120,7 +119,9 @@ def measure(workdir, facts, seed):
             "",
             "",
         )
-        under_load(pid, over_http, tops[0] + tops[1])
+        header(f"{CLIENTS} clients, minute", "Answers a second", "Median, ms", "99th percentile, ms", "MB, every 10 s")
+        for minute in (1, 2):  # caches fill in the first
+            under_load(minute, pid, over_http, tops[0] + tops[1])
 
         header("Predictions in the queue", "Next 20, ms", "A decision, ms")
         pages, decisions = [], []

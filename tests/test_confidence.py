@@ -47,7 +47,7 @@ def test_certain_patterns_reveal_the_completeness(completeness):
     relations = np.zeros(len(hidden), int)
     estimate = Completeness.estimated(log_odds, hidden, relations, 1, np.array([False]))
     assert completeness_at(estimate.log_ceiling[0]) == pytest.approx(completeness, abs=0.02)
-    confidence, floor = Calibration(log_odds, hidden, relations, estimate).confidence(log_odds, relations)
+    confidence, floor = Calibration.fitted(log_odds, hidden, relations, estimate).confidence(log_odds, relations)
     for level in np.unique(log_odds):
         group = (log_odds == level) & ~hidden
         assert confidence[group].mean() == pytest.approx(true[group].mean(), abs=0.08)
@@ -88,9 +88,11 @@ def test_a_complete_relation_does_not_bend_the_curve_of_the_others():
     log_odds, hidden, _, _ = simulate(chances, 0.8)
     relations, probe = np.zeros(len(hidden), int), (np.log([0.3, 0.6, 0.9]), np.zeros(3, int))
     completeness = Completeness(np.log([0.4, 0.4, 50]), np.ones(3))
-    alone = Calibration(log_odds, hidden, relations, completeness).confidence(*probe)[0]
+    alone = Calibration.fitted(log_odds, hidden, relations, completeness).confidence(*probe)[0]
     twin = np.log(50 / 0.4 * chances[:5000]), np.ones(5000, bool), np.full(5000, 2)
-    together = Calibration(*map(np.concatenate, zip((log_odds, hidden, relations), twin, strict=True)), completeness)
+    together = Calibration.fitted(
+        *map(np.concatenate, zip((log_odds, hidden, relations), twin, strict=True)), completeness
+    )
     assert together.confidence(*probe)[0] == pytest.approx(alone, abs=0.05)
 
 

@@ -119,6 +119,7 @@ def test_a_source_that_changes_between_pages_but_keeps_its_size(server, changes)
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_random_faults_give_a_whole_read_or_an_error(server, seed):
     lots, data = random.Random(seed), catalogue(60, restrictions=2)
 

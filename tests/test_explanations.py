@@ -43,7 +43,8 @@ def test_a_published_prediction_is_explained_as_it_was_published(job):
 )
 def test_any_triple_is_explained(job, triple, status, words):
     why = rdfkge.explain(*triple.split(), job[0])
-    assert why.status == status and words in why.summary and why.confidence is None
+    assert why.status == status and words in why.summary
+    assert why.confidence < 0.01 if status == "not predicted" else why.confidence is None
 
 
 def test_a_literal_and_an_unknown_name(job):

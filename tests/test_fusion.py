@@ -55,7 +55,7 @@ def test_an_entity_without_a_vector_gets_predictions_from_rules(towns, monkeypat
         return Embedded(embedded.embedding, ~people)
 
     monkeypatch.setattr(learning.Learner, "_final_embedding", without_people)
-    monkeypatch.setattr("rdfkge.prediction.assessor._SECOND_OPINIONS", 0)
+    monkeypatch.setattr("rdfkge.prediction.predictor._SECOND_OPINIONS", 0)
     result = rdfkge.sync(towns.data)
     right = graph_content("predicted") & towns.withheld
     assert len(right) > 0.9 * result.predicted and len(right) > 0.7 * len(towns.withheld)

@@ -117,7 +117,11 @@ def test_watching_outlasts_a_failure(serve, caplog):
 def test_the_command_watches_until_it_is_interrupted():
     data = turtle(':code rdfs:domain :Item . :a :code "1" .')
     arguments = [PROGRAMS / "rdfkge", "sync", data, "--watch", "0.2s", "--json"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    with subprocess.Popen(
+        arguments, **pipes, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
         counts = (json.loads(line)["entailed"] for line in process.stdout)
         assert next(counts) == 1
         turtle(':code rdfs:domain :Item . :a :code "1" . :b :code "2" .')

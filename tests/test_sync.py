@@ -95,7 +95,7 @@ def test_an_endpoint_gets_the_same_predictions_even_after_a_failure(towns, synce
     server, broken = serve().load(towns.ontology, towns.data), [True]
 
     def meddle(request, forward):
-        return (503, {}, b"") if broken and request.body.startswith(b"COPY") else forward()
+        return (503, {}, b"") if broken and b"COPY GRAPH" in request.body else forward()
 
     with proxy(server, meddle) as url:
         with pytest.raises(StoreError, match="503"):

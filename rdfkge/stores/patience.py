@@ -25,10 +25,9 @@ def patiently(attempt: Callable[[], _Result]) -> _Result:
         try:
             return attempt()
         except (Refused, Unreachable) as error:
-            refusal = error if isinstance(error, Refused) else None
-            if failures >= (_RETRIES_BY_STATUS.get(refusal.status, 0) if refusal else RETRIES):
+            if failures >= (_RETRIES_BY_STATUS.get(error.status, 0) if isinstance(error, Refused) else RETRIES):
                 raise
-            if (asked := refusal.retry_after if refusal else 0) > LONGEST_WAIT:
+            if (asked := error.retry_after if isinstance(error, Refused) else 0) > LONGEST_WAIT:
                 raise StoreError(f"{error}. It asks to be left alone for {asked:,.0f} s; try again then") from None
             if max(asked, FIRST_PAUSE * 2**failures) >= _WORTH_MENTIONING:
                 log.info("Waiting to try again, because %s.", error)

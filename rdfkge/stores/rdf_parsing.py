@@ -10,7 +10,6 @@ from itertools import chain
 from typing import Any
 from xml.etree import ElementTree
 
-import numpy as np
 import pyoxigraph as ox
 
 from rdfkge.errors import InputError
@@ -114,6 +113,8 @@ def shallow_turtle(chunks: Iterator[bytes], place: object) -> Iterator[bytes]:
 
 
 def _shallow_json(chunks: Iterator[bytes], place: object) -> Iterator[bytes]:
+    import numpy as np  # `query` starts without it
+
     content = b"".join(chunks)
     brackets = np.frombuffer(_JSON_STRING.sub(b"", content).translate(*_AS_BRACKETS), np.uint8)
     if np.cumsum(np.where(brackets == ord("("), 1, -1)).max(initial=0) > MAX_NESTING:

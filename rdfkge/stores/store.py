@@ -68,7 +68,10 @@ class Store(ABC):
 
     def rows(self, query: str) -> list[tuple[str, ...]]:
         """The short answer to one of our own SELECT queries, as N-Triples text."""
-        answer = self.own_query(SPARQL_PREFIXES + query)
+        # Not in a variable: a retried error keeps this frame alive, and only its own thread may free an answer.
+        return self._as_rows(self.own_query(SPARQL_PREFIXES + query))
+
+    def _as_rows(self, answer: Answer) -> list[tuple[str, ...]]:
         if not isinstance(answer, ox.QuerySolutions):
             raise StoreError(f"{self.name} did not answer a SELECT query with a table; is it the query URL?")
         return [tuple(map(term_text, solution)) for solution in answer]
