@@ -200,7 +200,7 @@ def test_sole_raises_heads_that_need_two_steps():
 @pytest.mark.parametrize(
     ("guidance", "model", "reason"),
     [
-        ("nne-aer", "transe", "rises with a relation's weights.*complex or simple"),
+        ("nne-aer", "transe", "rises with a relation's weights.*complex or simple or distmult"),
         ("simple-plus", "rotate", "rises with"),
         ("geometry", "expressive-functional", "with a width.*--model expressive$"),
         ("kael", "complex", "did you mean 'kale'"),

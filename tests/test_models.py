@@ -44,7 +44,25 @@ def numbers(row):
     return torch.view_as_complex(row.view(-1, 2))
 
 
+def transh(s, r, o):
+    shift, normal = r.chunk(2)
+    projection = torch.eye(len(s)) - normal.outer(normal) / normal.dot(normal)
+    return -(projection @ s + shift - projection @ o).norm()
+
+
+def transd(s, r, o):
+    shift, direction = r.chunk(2)
+    s, o = ((direction.outer(second) + torch.eye(len(first))) @ first for first, second in (s.chunk(2), o.chunk(2)))
+    return -(s + shift - o).norm()
+
+
 FORMULAS = {
+    "distmult": lambda s, r, o: (s * r * o).sum(),
+    "cp": lambda s, r, o: (s[: len(r)] * r * o[len(r) :]).sum(),
+    "hole": lambda s, r, o: sum(r[k] * s.dot(o.roll(-k)) for k in range(len(r))),
+    "transh": transh,
+    "transd": transd,
+    "transf": lambda s, r, o: (s + r).dot(o) + s.dot(o - r),
     "complex": lambda s, r, o: (numbers(s) * numbers(r) * numbers(o).conj()).sum().real,
     "simple": lambda s, r, o: (s * r * torch.cat(o.chunk(2)[::-1])).sum(),
     "transe": lambda s, r, o: -(s + r - o).norm(),
@@ -73,6 +91,9 @@ def test_every_way_of_scoring_gives_the_published_formula(name):
     found = [paired, embedding.scorer()(s, r)[range(3), o], embedding.scorer(o)(s, r).diagonal()]
     if not embedding.model.reciprocal:
         found.append(embedding.scorer(s)(o, r + 3).diagonal())
+    by_role = embedding.model.relation_scores(embedding.points(s), embedding.points(o), embedding.roles)
+    if by_role is not None:
+        found.append(by_role.diagonal())
     np.testing.assert_allclose(found, [expected] * len(found), atol=1e-4)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from rdfkge.embedding.comparisons.dot import DotModel
+from rdfkge.embedding.comparisons.dot import DiagonalModel
 from rdfkge.embedding.embedding import Embedding
 from rdfkge.embedding.guidance.background import MIN_GUIDING_CONFIDENCE, Background
 from rdfkge.embedding.guidance.fuzzy_rules import Kale, Ruge, Sole
@@ -30,7 +30,7 @@ _CONFIDENT = 0.8
 _RULED_OUT_MARGIN = 2.0
 _MUTUAL_TIE, _ONE_WAY_TIE = 0.1, 0.0005
 _PATHS = Shape.IMPLICATION, Shape.COMPOSITION
-_RISING = DotModel, "a score that rises with a relation's weights"
+_RISING = DiagonalModel, "a score that rises with a relation's weights"
 _NEEDS = {"nne-aer": _RISING, "simple-plus": _RISING, "geometry": (ExpressivE, "parallelograms with a width")}
 
 
@@ -62,14 +62,14 @@ class _Methods:
             yield SoftTies(ties, self._model, self._device)
 
     def nne_aer(self) -> Iterator[Guidance]:
-        assert isinstance(self._model, DotModel)
+        assert isinstance(self._model, DiagonalModel)
         yield NonNegative(highest=1)
         yield from self._ordered_roles()
         if rules := self._soft_implications():
             yield ApproximateEntailment(rules, self._model.rising_columns(self._width), self._device)
 
     def simple_plus(self) -> Iterator[Guidance]:
-        assert isinstance(self._model, DotModel)
+        assert isinstance(self._model, DiagonalModel)
         yield NonNegative(highest=math.inf)
         yield from self._ordered_roles()
         if len(subclasses := self._guidelines.subclasses):
@@ -121,7 +121,7 @@ class _Methods:
             yield RuledOutNegatives(ruled_out, self._guidelines.kind_of_entity, _RULED_OUT_MARGIN, self._device)
 
     def _ordered_roles(self) -> Iterator[Guidance]:
-        assert isinstance(self._model, DotModel)
+        assert isinstance(self._model, DiagonalModel)
         implications, rising = self._guidelines.implications, self._model.rising_columns(self._width)
         if len(implications):
             yield OrderedRoles(implications, rising, self._device)

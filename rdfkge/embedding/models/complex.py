@@ -6,11 +6,11 @@ score(s, r, o) = Re Σ s·r·conj(o)        penalty(x) = Σ |x|³
 import torch
 from torch import Tensor
 
-from rdfkge.embedding.comparisons.dot import DotModel
+from rdfkge.embedding.comparisons.dot import DiagonalModel
 from rdfkge.embedding.complex_numbers import as_complex, as_reals
 
 
-class ComplEx(DotModel):
+class ComplEx(DiagonalModel):
     reals_per_dimension = 2
 
     def query(self, askers: Tensor, roles: Tensor) -> Tensor:

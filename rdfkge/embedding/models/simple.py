@@ -3,13 +3,12 @@
 score(s, r, o) = Σ s₁·r₁·o₂ + Σ o₁·r₂·s₂, which is twice the paper's        penalty(x) = Σ |x|³
 """
 
-import torch
 from torch import Tensor
 
-from rdfkge.embedding.comparisons.dot import DotModel
+from rdfkge.embedding.comparisons.dot import DiagonalModel
 
 
-class SimplE(DotModel):
+class SimplE(DiagonalModel):
     reals_per_dimension = 2
     reciprocal = False
 
@@ -21,12 +20,6 @@ class SimplE(DotModel):
 
     def role_query(self, subjects: Tensor, objects: Tensor) -> Tensor:
         return subjects * _swapped(objects)
-
-    def rising_columns(self, width: int) -> Tensor:
-        return torch.ones(width, dtype=torch.bool)
-
-    def penalty_gradient(self, weights: Tensor) -> Tensor:
-        return weights.abs().mul_(weights).mul_(3)
 
 
 def _swapped(rows: Tensor) -> Tensor:
