@@ -35,6 +35,7 @@ GOOD = CASES / "disjoint-clash.ttl"
         (["query", "top"], 2, "run `rdfkge sync` first"),
         (["query", "tpo", "--store", GOOD], 2, "named queries: about"),
         (["query", "top", "--store", "nowhere"], 2, "nowhere does not exist"),
+        (["query", "ASK { _:b rdfs:label ?l ; shop:price ?p }", "--store", GOOD], 2, "PREFIX shop:"),
         (["query", "SELECT { oops", "--store", GOOD], 2, "not a valid SPARQL query"),
         (["query", "INSERT DATA { <a:a> <a:b> <a:c> }", "--store", GOOD], 2, "not a valid SPARQL query"),
         (["query", "facts", "--store", GOOD, "--set", "threshold=high"], 2, "must be a number"),

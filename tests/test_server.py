@@ -109,6 +109,7 @@ def test_the_service_description_and_the_dataset(served, synced):
     [
         ({"data": {"update": "DROP ALL"}}, 403, "read-only"),
         ({"content": "DROP ALL", "headers": {"Content-Type": "application/sparql-update"}}, 403, "read-only"),
+        ({"data": {"query": "ASK { ?s shop:price ?p }"}}, 400, "PREFIX shop:"),
         ({"data": {"query": "DROP ALL"}}, 400, "not a valid SPARQL query"),
         ({"data": {"query": "SELECT * { BIND (<a:f>(1) AS ?x) }"}}, 400, "a:f"),
         ({"data": {"query": ["ASK {}", "ASK {}"]}}, 400, "exactly one"),

@@ -96,7 +96,7 @@ def _print_audit(result: "AuditResult") -> None:
         ]
         print_table(["kind", "links", "share", "predicate"], rows)
         print()
-    print(f"{len(result.redundancies):,} findings among {result.relations:,} relations with {result.links:,} links.")
+    print(f"Findings: {len(result.redundancies):,}, among {result.relations:,} relations with {result.links:,} links.")
     for name, own in result.leakage.items():
         print(
             f"{name}: {own.leaked:,} of {own.links:,} links are leaked "

@@ -9,7 +9,7 @@ from rdfkge.graph.syntax import literal, parse_iri, safe_in_sparql
 from rdfkge.live.mirror import catch_up, local_store
 from rdfkge.live.named_queries import named_queries
 from rdfkge.live.rewriting import is_live
-from rdfkge.live.tokens import with_prefixes
+from rdfkge.live.tokens import why_invalid, with_prefixes
 from rdfkge.settings import DEFAULT_WORKDIR, FilePath, refuse_unknown
 from rdfkge.stores.file_streams import open_text
 from rdfkge.stores.oxigraph import OxigraphStore
@@ -48,7 +48,7 @@ def query(
         except (SyntaxError, Refused) as error:
             if isinstance(error, Refused) and error.status != _BAD_REQUEST:
                 raise
-            raise InputError(f"this is not a valid SPARQL query: {' '.join(str(error).split())[:400]}") from None
+            raise InputError(f"this is {why_invalid(text, error)}") from None
         except RuntimeError as error:
             raise StoreError(f"the query failed: {error}") from None
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rdfkge.live.calls import KGE
 from rdfkge.names import PREFIXES
@@ -41,6 +42,16 @@ def with_prefixes(text: str) -> str:
     """Declares the standard prefixes that a query uses without declaring them."""
     missing = [name for name in PREFIXES if f"{name}:" in text and not re.search(rf"(?i)prefix\s+{name}:", text)]
     return "".join(f"PREFIX {name}: <{PREFIXES[name]}> " for name in missing) + text
+
+
+def why_invalid(query: str, error: Exception) -> str:
+    """Of an undeclared prefix, the commonest slip, pyoxigraph says only what else it expected."""
+    tokens = tokens_of(with_prefixes(query))
+    declared = {name.text[:-1] for word, name in pairwise(tokens) if word.is_word("PREFIX")} | {"_"}
+    for prefix in (token.text.partition(":")[0] for token in tokens if token.kind == "name"):
+        if prefix not in declared and isinstance(error, SyntaxError):  # an endpoint may have prefixes of its own
+            return f"not a valid SPARQL query: it lacks a line such as PREFIX {prefix}: <https://example.org/>"
+    return f"not a valid SPARQL query: {' '.join(str(error).split())[:400]}"
 
 
 def tokens_of(query: str) -> list[Token]:

@@ -21,7 +21,7 @@ import pyoxigraph as ox
 from rdfkge.errors import InputError
 from rdfkge.live.calls import Call
 from rdfkge.live.evaluation import evaluate, functions_over
-from rdfkge.live.tokens import tokens_of, with_prefixes
+from rdfkge.live.tokens import tokens_of, why_invalid, with_prefixes
 from rdfkge.stores.store import Answer
 
 MAX_MEMORY = 4 << 30
@@ -87,7 +87,7 @@ def _answer(task: Task) -> tuple[str, bytes]:
             _store(task.generation), with_prefixes(task.query), _ask_server, serialised, refuse_service, **dataset
         )
     except SyntaxError as error:
-        raise Failure(400, f"This is not a valid SPARQL query: {' '.join(str(error).split())[:400]}") from None
+        raise Failure(400, f"This is {why_invalid(task.query, error)}") from None
     except (InputError, ValueError, RuntimeError) as error:
         raise Failure(400, f"{error}.") from None
     except OSError as error:
