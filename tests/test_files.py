@@ -146,3 +146,10 @@ def test_the_limits_of_size(monkeypatch):
     monkeypatch.setattr(reading, "MAX_TRIPLES", 2)
     with pytest.raises(InputError, match="limit of 2 triples"):
         read(turtle(":a :b 1, 2, 3 ."))
+
+
+@pytest.mark.parametrize("other", ["KÖNNT", "ko\u0308nnt"])
+def test_names_that_look_alike_are_pointed_out(other, caplog):
+    Path("a.csv").write_text(f"a,könnt,b\na,{other},b\na,Könnt,b\n")
+    assert len(read("a.csv").triples) == 3
+    assert caplog.text.count("stay two names") == 1 and other in caplog.text

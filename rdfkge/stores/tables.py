@@ -7,6 +7,7 @@ from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 from urllib.parse import quote
 
 import pyoxigraph as ox
@@ -46,7 +47,7 @@ class _Layout(NamedTuple):
 
 
 def read_table(path: Path, reading: Reading, parsing: Parsing) -> Iterator[Quad]:
-    (entity, relation), bad_lines = map(_namer, table_bases(reading)), []
+    (entity, relation), bad_lines = (_namer(base, path) for base in table_bases(reading)), []
     with open_text(path) as text:
         opening = list(islice(text, _LINES_INSPECTED))
         separator = max(SEPARATORS[content_suffix(path)], key=lambda mark: _fit(path, opening, mark))
@@ -95,8 +96,18 @@ def table_bases(reading: Reading) -> tuple[str, str]:
     return parse_iri(f"{entities}x", "--base")[1:-2], parse_iri(f"{relations}x", "--predicate-base")[1:-2]
 
 
-def _namer(base: str) -> Callable[[str], str]:
-    return cache(lambda name: name_to_term(name, base))
+def _namer(base: str, path: Path) -> Callable[[str], str]:
+    """Names that look alike may be one name mistyped, or two identifiers. The first such pair is pointed out."""
+    spellings: dict[str, str] | None = {}
+
+    def term(name: str) -> str:
+        nonlocal spellings
+        if spellings is not None and (other := spellings.setdefault(normalize("NFKC", name).casefold(), name)) != name:
+            log.warning("%s: %r and %r differ in letter case or Unicode form, and stay two names.", path, other, name)
+            spellings = None
+        return name_to_term(name, base)
+
+    return cache(term)
 
 
 def _protecting_literals(lines: Iterable[str], separator: str) -> Iterator[str]:
