@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/python examples/check_predictions.py
 
 test: install
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -19,6 +19,13 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+SLOW_FILES = {"installation", "interruptions", "confidence", "models", "sync", "subset", "reviews"}
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that no core waits for one at the end."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW_FILES)
+
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch, caplog):

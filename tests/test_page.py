@@ -50,6 +50,7 @@ def test_reviewing_from_the_keyboard_survives_a_kill(job, page):
         page.keyboard.press("Control+Enter")
         expect(page.locator("#outcome")).to_contain_text("32 rows")
         page.click("nav >> text=Review")
+        expect(page.locator("#question")).to_be_visible()
         server.process.kill()
         shown = page.inner_text("#claim")
         page.keyboard.press("r")
