@@ -12,6 +12,7 @@ from rdfkge.files import file_digest
 from rdfkge.graph.hashing import digest
 from rdfkge.graph.labels import Labels
 from rdfkge.graph.source import Source
+from rdfkge.prediction.footprint import Footprint
 from rdfkge.prediction.results import Changes, Findings, Prediction
 from rdfkge.progress import Stopwatch, log
 from rdfkge.provenance.descriptions import Run
@@ -41,6 +42,7 @@ class Job:
     assert_predictions: bool
     relearn: bool
     dry_run: bool
+    memory: int | None
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -106,6 +108,7 @@ def run_job(job: Job, source: Source, given: GivenRules, target: Target, watch: 
         if not job.dry_run:
             with watch.stage("publish"), as_store_error(f"cannot write to {target.name}"):
                 target.check_access()
+        Footprint.before_reasoning(source).fitted(job.memory, width=0, may_narrow=False)
         closure, reasoned = _reasoned(job, source, given, target, watch)
         if not findings:
             with watch.stage("train"):
@@ -141,7 +144,7 @@ def _lesson(job: Job, name: str) -> "Lesson":
     # torch takes a second to import, which a run with nothing to do is spared.
     from rdfkge.workdir.lesson import Lesson
 
-    return Lesson(job.workdir, name, job.recipe, job.learning, job.predicting, job.relearn, job.dry_run)
+    return Lesson(job.workdir, name, job.recipe, job.learning, job.predicting, job.relearn, job.dry_run, job.memory)
 
 
 def now() -> str:

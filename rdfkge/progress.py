@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import TypeVar
 
 log = logging.getLogger("rdfkge")
@@ -64,13 +65,13 @@ def progress(title: str) -> Iterator[Callable[[float, str], None]]:
         yield move_bar
 
 
-def counting(items: Sequence[_Item], title: str) -> Iterator[_Item]:
-    """Shows the progress through steps that take about equally long."""
-    start = time.monotonic()
+def counting(items: Sequence[_Item], title: str, weights: Sequence[float] = ()) -> Iterator[_Item]:
+    """Shows the progress through steps that take about equally long, or as long as their weights say."""
+    start, totals = time.monotonic(), list(accumulate(weights or [1] * len(items)))
     with progress(title) as show:
-        for done, item in enumerate(items, 1):
+        for done, item in enumerate(items):
             yield item
-            show((time.monotonic() - start) * (len(items) / done - 1), f"{done:,} of {len(items):,}")
+            show((time.monotonic() - start) * (totals[-1] / totals[done] - 1), f"{done + 1:,} of {len(items):,}")
 
 
 def _remaining(seconds: float) -> str:

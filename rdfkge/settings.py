@@ -20,6 +20,7 @@ MAX_TRIPLES = 200_000_000
 MAX_DIMENSION = 4096
 MAX_ATOMS = 5
 MAX_PAIRS = 10_000
+GB = 10**9
 PREDICTORS = ("fused", "embedding", "rules")
 MINERS = ("anyburl", "amie", "rudik", "drum", "rlvlr", "expressive")
 LOSSES = ("cross-entropy", "self-adversarial", "logistic", "margin")
@@ -200,6 +201,16 @@ def refuse_unknown(names: Iterable[str], known: Iterable[str], what: str) -> Non
             close = get_close_matches(name, choices, n=1)
             hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
             raise InputError(f"unknown {what} {name!r}; {hint}")
+
+
+def parse_size(size: str | int | None) -> int | None:
+    """Text needs a unit. An integer is in bytes."""
+    if size is None or (isinstance(size, int) and size >= GB // 1000):
+        return size
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([mgt])(i?)b?", str(size).strip().lower())
+    if not match or not float(match[1]):
+        raise InputError(f"--memory must be a size such as 1500MB, 8GB or 8GiB, not {size!r}")
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** (2 + "mgt".index(match[2])))
 
 
 def parse_duration(duration: str | float, option: str = "time") -> float:

@@ -83,6 +83,7 @@ def sync(
     lenient: shared.Lenient = False,
     fetch_imports: shared.FetchImports = False,
     workdir: shared.Workdir = DEFAULT_WORKDIR,
+    memory: shared.Memory = None,
     relearn: Annotated[bool, flag("--relearn", "Learn in full, even if little has changed.")] = False,
     watch: Annotated[str | None, option("Keep syncing, with this pause, such as 10m.", "INTERVAL")] = None,
     dry_run: Annotated[bool, flag("--dry-run", "Do the work, but write nothing.")] = False,
@@ -274,6 +275,7 @@ def train(
     lenient: shared.Lenient = False,
     fetch_imports: shared.FetchImports = False,
     workdir: shared.Workdir = DEFAULT_WORKDIR,
+    memory: shared.Memory = None,
     json: shared.Json = False,
     **_: object,
 ) -> None:

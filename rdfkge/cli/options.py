@@ -69,6 +69,7 @@ Guidance = Annotated[
 ]
 Dimension = Annotated[int | None, option("Of the embedding (default: by the model and the graph's size).", "N")]
 Time = Annotated[str | None, option("A limit for learning, such as 90s, 10m or 2h.", "TIME")]
+Memory = Annotated[str | None, option("A budget such as 8GB (default: the machine's memory).", "SIZE")]
 Seed = Annotated[int | None, option("The same seed gives the same result (default 0).", "N")]
 Device = Annotated[str | None, option("auto (the default: a GPU if there is one), cpu, cuda or cuda:N.", "NAME")]
 Merge = Annotated[bool, flag("--merge", "Merge entities that functional properties, keys or cardinalities equate.")]

@@ -3,9 +3,10 @@ from typing import Any
 
 from rdfkge.commands.inputs import check_learning, flattened, read
 from rdfkge.graph.syntax import graph_names
+from rdfkge.memory import kept_within
 from rdfkge.pipeline import Job, SyncResult, now, run_job
 from rdfkge.progress import Stopwatch
-from rdfkge.settings import DEFAULT_WORKDIR, FilePath, Learning, Predicting, Reading, group_options
+from rdfkge.settings import DEFAULT_WORKDIR, FilePath, Learning, Predicting, Reading, group_options, parse_size
 from rdfkge.stores.choose_target import default_target, open_target
 from rdfkge.stores.places import Place, Places, as_path, describe, is_url
 from rdfkge.workdir.job import Workdir
@@ -20,6 +21,7 @@ def sync(
     assert_predictions: bool = False,
     relearn: bool = False,
     dry_run: bool = False,
+    memory: str | int | None = None,
     **options: Any,
 ) -> SyncResult:
     """Read the sources, reason, learn, and publish entailments and predictions as named graphs.
@@ -40,11 +42,12 @@ def sync(
         assert_predictions,
         relearn,
         dry_run,
+        parse_size(memory),
     )
     job.workdir.require_job(job.source_names)
     place = default_target(given, job.workdir.store) if into is None else into
 
-    with Places([place, *given], update_url, store_url) as places:
+    with kept_within(job.memory), Places([place, *given], update_url, store_url) as places:
         source, rules = read(given, reading, places, watch)
         target = open_target(place, given, job.workdir.store, names, places, dry_run)
         with nullcontext() if dry_run else job.workdir.claimed(job.source_names):

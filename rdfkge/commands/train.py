@@ -5,11 +5,12 @@ from typing import Any
 from rdfkge.commands.inputs import check_learning, flattened, read_knowledge
 from rdfkge.files import file_digest
 from rdfkge.graph.hashing import digest
+from rdfkge.memory import kept_within
 from rdfkge.prediction.learning import Learner
 from rdfkge.prediction.predictor import Trained
 from rdfkge.prediction.results import Findings
 from rdfkge.progress import Stopwatch
-from rdfkge.settings import DEFAULT_WORKDIR, FilePath, Learning, Reading, group_options
+from rdfkge.settings import DEFAULT_WORKDIR, FilePath, Learning, Reading, group_options, parse_size
 from rdfkge.stores.places import Place, describe
 from rdfkge.version import VERSION
 from rdfkge.workdir.job import Workdir
@@ -31,7 +32,13 @@ class TrainResult:
     seconds: dict[str, float]
 
 
-def train(*sources: Place, workdir: FilePath = DEFAULT_WORKDIR, merge: bool = False, **options: Any) -> TrainResult:
+def train(
+    *sources: Place,
+    workdir: FilePath = DEFAULT_WORKDIR,
+    merge: bool = False,
+    memory: str | int | None = None,
+    **options: Any,
+) -> TrainResult:
     """Mine rules, train an embedding, and save them for `predict` and `explain`, publishing nothing.
 
     `options` are the fields of `Reading` and `Learning` in `rdfkge.settings`.
@@ -40,11 +47,12 @@ def train(*sources: Place, workdir: FilePath = DEFAULT_WORKDIR, merge: bool = Fa
     check_learning(learning)
     home, watch, names = Workdir(workdir), Stopwatch(), [describe(source) for source in flattened(sources)]
     home.require_job(names)
-    knowledge = read_knowledge(sources, reading, merge, learning.seed, watch)
+    with kept_within(budget := parse_size(memory)):
+        knowledge = read_knowledge(sources, reading, merge, learning.seed, watch)
     rule_files = list(map(file_digest, reading.rules))
     run = digest(json.dumps(["train", knowledge.source.fingerprint, asdict(learning), rule_files, merge, VERSION]))[:16]
-    with home.claimed(names), watch.stage("train"):
-        learner = Learner(knowledge, learning, home.checkpoints(run), watch)
+    with kept_within(budget), home.claimed(names), watch.stage("train"):
+        learner = Learner(knowledge, learning, home.checkpoints(run), watch, budget)
         embeds = learning.predictor != "rules"
         list(learner.rehearsals(most=int(embeds)))
         learned = learner.on_everything()

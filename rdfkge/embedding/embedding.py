@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -71,16 +72,15 @@ class Embedding:
         scores = [model.paired(model.ask(some, table, own, EXACT), ends) for some, own, ends in parts if len(own)]
         return torch.cat([askers.new_empty(0), *scores])
 
+    def queries(self, entities: Ids, roles: Ids) -> Any:
+        listed, places = np.unique(roles, return_inverse=True)
+        table = self.model.role_table(self.role_weights(listed))
+        return self.model.ask(self.points(entities), table, self.index(places), EXACT)
+
     def scorer(self, answers: Ids | None = None, keeps_scratch: bool = True) -> Scorer:
         """Scores all entities, or these, in float32. With scratch, a thread's next call overwrites its result."""
-        model = self.model
+        model, ask = self.model, self.queries
         points = model.points(self.entities) if answers is None else self.points(answers)
-
-        def ask(entities: Ids, roles: Ids) -> object:
-            listed, places = np.unique(roles, return_inverse=True)
-            return model.ask(
-                self.points(entities), model.role_table(self.role_weights(listed)), self.index(places), EXACT
-            )
 
         if not points.is_cpu:
             return DeviceScorer(

@@ -14,9 +14,12 @@ from rdfkge.embedding.models.model import Model
 from rdfkge.embedding.negatives import Negatives
 from rdfkge.embedding.products import Layout, roles_present
 from rdfkge.embedding.recipe import Recipe
+from rdfkge.embedding.row_sums import rows_of
 from rdfkge.embedding.sampling import thinned
 from rdfkge.embedding.softmax import Contrast
 from rdfkge.graph.links import Links
+
+_MAX_RIVAL_RELATIONS = 512
 
 
 class Shard(NamedTuple):
@@ -55,6 +58,8 @@ class Objective:
         self._recipe, self._guidance, self._negatives, self.layout = recipe, guidance, negatives, layout
         self._penalty_weight = recipe.penalty_weight * min((part.regulariser_share for part in guidance), default=1)
         self._relation_count = len(links.vocabulary.relations)
+        sizes = np.bincount(links.stated[:, 1], minlength=self._relation_count) + 1
+        self._relation_shares = torch.as_tensor(sizes / sizes.sum(), dtype=torch.float32, device=device)
         with_loops = np.isin(np.arange(self._relation_count), links.all[links.all[:, 0] == links.all[:, 2], 1])
         self._loop_weights = recipe.loop_weight * torch.as_tensor(np.tile(~with_loops, 2), device=device)
 
@@ -101,13 +106,25 @@ class Objective:
         for part in self._guidance:
             if (penalty := part.penalty(role_weights)) is not None:
                 yield len(shard.links) * penalty
-        subjects, objects = shard.askers.chunk(2)
-        by_relation = model.relation_scores(subjects, objects, role_weights[: self._relation_count])
-        if by_relation is not None:
-            yield 2 * recipe.relation_weight * cross_entropy(by_relation, shard.links[:, 1], reduction="sum")
+        if (loss := self._relation_loss(model, role_weights, shard, positives)) is not None:
+            yield 2 * recipe.relation_weight * loss
         if recipe.loop_weight:
             bar = positives if recipe.loss in ("cross-entropy", "margin") else -recipe.margin
             yield softplus(model.paired(queries, shard.askers) - bar) @ self._loop_weights[shard.roles]
+
+    def _relation_loss(self, model: Model, role_weights: Tensor, shard: Shard, positives: Tensor) -> Tensor | None:
+        """Of many relations, those of the shard's first links stand for all."""
+        (subjects, objects), own = shard.askers.chunk(2), shard.links[:, 1]
+        if self._relation_count <= _MAX_RIVAL_RELATIONS:
+            scores = model.relation_scores(subjects, objects, role_weights[: self._relation_count])
+            return None if scores is None else cross_entropy(scores, own, reduction="sum")
+        rivals = own[: _MAX_RIVAL_RELATIONS // 4]
+        if (scores := model.relation_scores(subjects, objects, rows_of(role_weights, rivals))) is None:
+            return None
+        scores = (scores - (len(rivals) * self._relation_shares[rivals]).log()).masked_fill(
+            own[:, None] == rivals, -1e30
+        )
+        return softplus(scores.logsumexp(dim=1) - positives[: len(own)]).sum()
 
     def _slopes(self, positives: Tensor, scores: Tensor, shard: Shard) -> tuple[Tensor, Tensor]:
         listed, offset_row = roles_present(shard.roles, 2 * self._relation_count)

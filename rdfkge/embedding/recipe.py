@@ -15,6 +15,8 @@ from rdfkge.threads import core_count
 
 _MIN_STEPS_PER_EPOCH = 16
 _MAX_SHARDS = 8
+_MAX_WEIGHTS, _NARROWEST = 1 << 24, 128
+"""A large graph's table of entities is narrowed to this size, down to this width."""
 _MAX_SCORES_IN_A_SHARD = 1 << 25
 _REGULARISER_SCALES = {"n3": 1.0, "dura": 1.0, "l2": 1 / 3, "none": 0.0}
 _USUAL_GAP = 1.0
@@ -87,6 +89,9 @@ class Recipe:
             patience=patience,
             validation_links=validation_links,
         )
+        if links.is_large and device.type == "cpu":
+            # Longer steps spend less time in Python, and the few epochs need a high rate.
+            usual = replace(usual, shard_size=2048, negatives=256, learning_rate=0.3)
         return replace(usual, **model.tuning)
 
     def as_chosen(self, learning: Learning, entity_count: int) -> "Recipe":
@@ -129,4 +134,6 @@ def default_dimension(links: Links, model: Model) -> int:
     """More dimensions pay only where there are many links, and many for each entity."""
     count, entities = len(links.stated), len(links.vocabulary.entities)
     reals = 512 if count > min(max(100_000, 5 * entities), max(20_000, 12 * entities)) else 256
+    while links.is_large and reals > _NARROWEST and reals * entities > _MAX_WEIGHTS:
+        reals //= 2
     return min(reals // model.reals_per_dimension, model.max_default_dimension)

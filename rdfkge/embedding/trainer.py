@@ -36,6 +36,7 @@ from rdfkge.threads import workers
 MAX_EPOCHS = 500
 _USUAL_CHECKS = 20
 _SMALLEST_SHARD = 32
+_RANKED_LESS_IF_LARGE = 10
 _MIN_GAIN = 0.001
 _MINING_SHARE = 0.25
 """Of the time, at most, for the rules that guidance needs."""
@@ -212,10 +213,10 @@ def _validator(links: Links, plan: Plan, recipe: Recipe, stepper: Stepper, share
     if (validation := plan.validation) is None or not len(validation):
         return None
     # Ranking a link scores every entity, so this keeps validation cheaper than the epoch before it.
-    size = min(recipe.validation_links, max(500, 500 * len(links.stated) // len(links.vocabulary.entities)))
+    each = 500 // (_RANKED_LESS_IF_LARGE if links.is_large and stepper.embedding.entities.is_cpu else 1)
+    size = min(recipe.validation_links, max(500, each * len(links.stated) // len(links.vocabulary.entities)))
     sample = np.random.default_rng(0).permutation(validation)[:size]
-    facts = np.concatenate([links.all, validation])
-    known = Adjacency(facts[np.isin(facts[:, ::2], sample[:, ::2]).any(axis=1)], *links.vocabulary.sizes)
+    known = Adjacency.around(sample, np.concatenate([links.all, validation]), *links.vocabulary.sizes)
 
     def validate(embedding: Embedding) -> float:
         whole, team = shares.whole(embedding), shares.team

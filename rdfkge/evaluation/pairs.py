@@ -8,7 +8,7 @@ import torch
 from rdfkge.evaluation.ranking import Scorer, query_batches
 from rdfkge.graph.adjacency import Adjacency
 from rdfkge.graph.terms import Floats, Ids
-from rdfkge.graph.triples import among, from_columns
+from rdfkge.graph.triples import among, among_first_of_group, from_columns
 from rdfkge.threads import side_by_side
 
 Scored = tuple[Ids, Floats]
@@ -38,8 +38,7 @@ def best_of_each_relation(links: Ids, scores: Floats, left_out: Ids, k: int) -> 
     is_new = ~among(links, left_out)
     links, scores = links[is_new], scores[is_new]
     order = np.lexsort((links[:, 2], links[:, 0], -scores, links[:, 1]))
-    relations = links[order, 1]
-    order = order[np.arange(len(order)) - np.searchsorted(relations, relations) < k]
+    order = order[among_first_of_group(links[order, 1], k)]
     return links[order], scores[order]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -17,7 +18,10 @@ Scorer = Callable[[Ids, Ids], Floats]
 """From entities and roles to a score for every entity as the answer. The caller may change the result."""
 
 SCORES_AT_ONCE = 1 << 23
-_SCORES_AT_ONCE_ON_DEVICE = 1 << 26
+SCORES_AT_ONCE_ON_DEVICE = 1 << 26
+_MIN_QUERIES_AT_ONCE = 32
+"""Fewer would read the table of a million entities too often."""
+_Part = TypeVar("_Part")
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,13 @@ class DeviceScorer:
             scores = self.on_device(entities[rows], roles[rows])
             return torch.empty(scores.shape, pin_memory=scores.is_cuda).copy_(scores)
 
-        return _in_chunks_that_fit(on_host, len(entities), len(entities)).numpy()
+        parts = in_chunks_that_fit(on_host, len(entities), len(entities))
+        return (torch.cat(parts) if len(parts) > 1 else parts[0]).numpy()
 
 
-def _in_chunks_that_fit(work: Callable[[slice], Tensor], length: int, size: int) -> Tensor:
+def in_chunks_that_fit(work: Callable[[slice], _Part], length: int, size: int) -> list[_Part]:
     """Halves the chunks whenever the device runs out of memory."""
-    parts: list[Tensor] = []
+    parts: list[_Part] = []
     start = 0
     while start < length or not parts:
         try:
@@ -47,7 +52,7 @@ def _in_chunks_that_fit(work: Callable[[slice], Tensor], length: int, size: int)
             if size <= 1:
                 raise InputError("the GPU has too little free memory to score one query; use --device cpu") from None
             size //= 2
-    return torch.cat(parts) if len(parts) > 1 else parts[0]
+    return parts
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,8 @@ def best_new_answers(scorer: Scorer, queries: Ids, known: Adjacency, count: int)
 
 
 def query_batches(query_count: int, known: Adjacency) -> list[slice]:
-    return slices(query_count, max(1, min(SCORES_AT_ONCE // known.entity_count, (query_count + 1) // 2)))
+    size = max(_MIN_QUERIES_AT_ONCE, SCORES_AT_ONCE // known.entity_count)
+    return slices(query_count, max(1, min(size, (query_count + 1) // 2)))
 
 
 def _ranks_on_host(scorer: Scorer, entities: Ids, roles: Ids, answers: Ids, known: Adjacency) -> Ids:
@@ -134,8 +140,8 @@ def _ranks_on_device(scorer: DeviceScorer, entities: Ids, roles: Ids, answers: I
         ahead = [compare(scores, thresholds).sum(1, dtype=torch.int32) for compare in (torch.gt, torch.ge)]
         return torch.where(thresholds.isnan(), known.entity_count, 1 + torch.stack(ahead, dim=1))
 
-    batch = max(1, _SCORES_AT_ONCE_ON_DEVICE // known.entity_count)
-    return _in_chunks_that_fit(rank, len(entities), batch).cpu().numpy()
+    batch = max(1, SCORES_AT_ONCE_ON_DEVICE // known.entity_count)
+    return torch.cat(in_chunks_that_fit(rank, len(entities), batch)).cpu().numpy()
 
 
 @njit(cache=True, nogil=True)

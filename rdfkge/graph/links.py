@@ -7,6 +7,9 @@ import numpy as np
 
 from rdfkge.graph.terms import Ids, Terms
 
+LARGE = 500_000
+"""Past this many stated links, a graph is learned with less work for each."""
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -49,6 +52,12 @@ class Links:
     vocabulary: Vocabulary
     stated: Ids
     entailed: Ids
+    whole_size: int = 0
+    """The stated links of the graph that this is, or is a part of. Its parts are treated alike."""
+
+    @property
+    def is_large(self) -> bool:
+        return self.whole_size > LARGE
 
     @cached_property
     def all(self) -> Ids:

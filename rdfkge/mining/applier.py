@@ -18,6 +18,8 @@ from rdfkge.mining.rule_set import RuleSet
 
 WORK_PER_QUERY = 30_000
 """Edges visited for each shape of rule. The most confident rules get them first."""
+WORK_PER_ASKER = 8000
+"""Likewise, where every entity is asked about."""
 _TRAIL_SIZE = 1 << 20
 NO_PAIRS: Ids = np.empty((0, 2), np.int32)
 

@@ -31,11 +31,12 @@ _NO_VALUE, _SEVERAL_VALUES = -1, -2
 _BUFFER = 1 << 19
 
 
-def mine_constant_rules(graph: RuleGraph) -> np.ndarray:
+def mine_constant_rules(graph: RuleGraph, room: float = 1) -> np.ndarray:
+    """`room` is the share of the usual memory."""
     known, index = graph.known, graph.index
-    limit = int(np.clip(_RULES_PER_EDGE * len(known.others), _MIN_RULES, _MAX_RULES))
+    limit = int(np.clip(_RULES_PER_EDGE * len(known.others), _MIN_RULES, room * _MAX_RULES))
     holders = np.diff(index.edge_starts)
-    degree_sums = np.add.reduceat(known.degrees[known.others], index.edge_starts[:-1])
+    degree_sums = np.add.reduceat(known.degrees.astype(np.float32)[known.others], index.edge_starts[:-1])
     shared = (holders >= MIN_SUPPORT) & graph.is_named[graph.slot_entities]
     usable = shared & (degree_sums <= _MAX_MEAN_DEGREE * holders)
     head_facts = np.where(graph.is_head[known.roles] & shared[graph.fact_of_edge], graph.fact_of_edge, -1)
@@ -48,17 +49,19 @@ def mine_constant_rules(graph: RuleGraph) -> np.ndarray:
             np.zeros(len(holders), np.float32),
         )
         for role in roles.tolist():
-            facts = np.flatnonzero(usable & (index.slot_roles == known.opposite(role)))
-            values, of_any[:] = np.append(ANY, graph.slot_entities[facts]), 0
+            facts = graph.slots_of(known.opposite(role))
+            values, general = np.append(ANY, graph.slot_entities[facts[usable[facts]]]), buffer[:0]
             while len(values):
                 done, written = _count(
                     index, graph.slot_entities, head_facts, role, values, floor, counts, of_any, buffer
                 )
                 parts.append(buffer[:written].copy())
+                general = np.concatenate([general, parts[-1][parts[-1]["body_value"] == ANY]])
                 values, size = values[done:], size + written
                 if size > 1.5 * limit:
                     parts = [most_confident(np.concatenate(parts), limit)]
                     size, floor = len(parts[0]), float(parts[0]["confidence"].min(initial=1))
+            of_any[graph.slots(general["head_value"], known.opposite(general["head"]))] = 0
         return np.concatenate([buffer[:0], *parts])
 
     bodies = np.flatnonzero(graph.is_spelling & (graph.holder_counts >= MIN_SUPPORT))

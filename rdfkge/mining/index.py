@@ -10,8 +10,8 @@ from rdfkge.graph.adjacency import Adjacency
 from rdfkge.graph.attributes import Attributes
 from rdfkge.graph.links import Links
 from rdfkge.graph.terms import IRI, Floats, Ids, Mask
-from rdfkge.graph.triples import spans
-from rdfkge.kernels import inlined
+from rdfkge.graph.triples import from_columns, in_order, spans
+from rdfkge.kernels import inlined, kernel
 from rdfkge.mining.patterns import Compiler
 from rdfkge.mining.spectrum import Spectrum
 
@@ -41,18 +41,17 @@ class RuleGraph:
         """`implications` are the ontology's: pairs of roles."""
         self.links, self.vocabulary, self.attributes = links, links.vocabulary, attributes
         self.known = known = Adjacency(links.all, *self.vocabulary.sizes)
-        keys = known.entities.astype(np.int64) * known.role_count + known.roles
-        first_edges = np.flatnonzero(np.diff(keys, prepend=-1))
+        first_edges = known.edge_starts[:-1]
         self.slot_entities, slot_roles = known.entities[first_edges], known.roles[first_edges]
         role_bits = np.zeros(known.entity_count, np.int64)
         np.bitwise_or.at(role_bits, self.slot_entities, np.int64(1) << slot_roles % 64)
         self.holder_counts = np.bincount(slot_roles, minlength=known.role_count)
-        self._slot_keys, self._slots_by_role = keys[first_edges], np.argsort(slot_roles, kind="stable")
+        self._slots_by_role = np.argsort(slot_roles, kind="stable").astype(np.int32)
         self.index = Index(
             role_bits,
             range_starts(self.slot_entities, known.entity_count),
             slot_roles,
-            np.append(first_edges, len(keys)).astype(np.int32),
+            known.edge_starts,
             known.others,
             range_starts(slot_roles, known.role_count),
             self.slot_entities[self._slots_by_role],
@@ -72,12 +71,14 @@ class RuleGraph:
 
     def slots(self, entities: Ids, roles: Ids | int) -> Ids:
         """Which must exist."""
-        return np.searchsorted(self._slot_keys, entities.astype(np.int64) * self.known.role_count + roles)
+        slots = np.full(len(entities), roles, np.int32)
+        _find_slots(self.index, np.ascontiguousarray(entities, np.int32), slots)
+        return slots
 
     @cached_property
     def fact_of_edge(self) -> Ids:
         """A fact is a role with its value. It is numbered as the slot whose edges lead to its holders."""
-        return self.slots(self.known.others, self.known.opposite(self.known.roles)).astype(np.int32)
+        return self.slots(self.known.others, self.known.opposite(self.known.roles))
 
     @cached_property
     def head_sizes(self) -> dict[int, int]:
@@ -90,30 +91,37 @@ class RuleGraph:
 
     @cached_property
     def spectrum(self) -> Spectrum:
-        return Spectrum(self.known, self.fact_of_edge)
+        return Spectrum(self.known)
 
     @cached_property
     def overlap(self) -> sparse.csr_array:
         """By role and role: how many entities have both."""
         shape = self.known.entity_count, self.known.role_count
-        has = sparse.csr_array((np.ones(len(self.slot_entities)), (self.slot_entities, self.index.slot_roles)), shape)
+        ones = np.ones(len(self.slot_entities), np.int32)
+        has = sparse.csr_array((ones, self.index.slot_roles, self.index.slot_starts), shape)
         return (has.T @ has).tocsr()
+
+    @cached_property
+    def by_neighbour(self) -> tuple[Ids, Ids]:
+        """The other ends and the roles of each entity's edges, sorted by the other end."""
+        edges = in_order(from_columns(self.known.entities, self.known.others, self.known.roles))
+        return edges[:, 1].copy(), edges[:, 2].copy()
 
     def fan_out(self, role: int) -> Ids:
         """By entity: how many values of the role it has."""
-        slots, counts = self._slots_of(role), np.zeros(self.known.entity_count, np.int32)
+        slots, counts = self.slots_of(role), np.zeros(self.known.entity_count, np.int32)
         counts[self.slot_entities[slots]] = self.index.edge_starts[slots + 1] - self.index.edge_starts[slots]
         return counts
 
     def pairs(self, role: int, limit: int | None = None) -> Ids:
         """The entities that the role joins, or an even sample of them."""
-        slots = self._slots_of(role)
+        slots = self.slots_of(role)
         starts = self.index.edge_starts[slots]
         edges = spans(starts, self.index.edge_starts[slots + 1] - starts)[1]
         edges = edges[:: 1 + len(edges) // limit] if limit else edges
         return np.stack([self.known.entities[edges], self.known.others[edges]], axis=1)
 
-    def _slots_of(self, role: int) -> Ids:
+    def slots_of(self, role: int) -> Ids:
         return self._slots_by_role[self.index.holder_starts[role] : self.index.holder_starts[role + 1]]
 
     def unique_role(self, relation: int) -> int:
@@ -157,6 +165,12 @@ def slot_of(index: Index, entity: int, role: int) -> int:
         if slot < end and index.slot_roles[slot] == role:
             return slot
     return -1
+
+
+@kernel
+def _find_slots(index: Index, entities: Ids, roles_then_slots: Ids) -> None:
+    for row in range(len(entities)):
+        roles_then_slots[row] = slot_of(index, entities[row], roles_then_slots[row])
 
 
 @inlined

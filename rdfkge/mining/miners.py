@@ -31,6 +31,7 @@ def mine(
     use_all_time: bool = False,
     thresholds: Thresholds | None = None,
     known_paths: Ids | None = None,
+    room: float = 1,
 ) -> RuleSet:
     """`given` are soft rules that the graph can compile. Unless it is to `use_all_time`, a seed gives one result."""
     deadline, others = time.monotonic() + seconds, recounted(graph, given)
@@ -49,7 +50,7 @@ def mine(
         )
     if "anyburl" not in miners:
         return RuleSet(graph, others=others)
-    constants = mine_constant_rules(graph)
+    constants = mine_constant_rules(graph, room)
     work = math.inf if use_all_time else max(_MIN_WORK, _WORK_PER_EDGE * len(graph.known.others))
     work *= 1 if known_paths is None else _SHARE_FOR_NEW_PATHS
     paths = mine_path_rules(graph, work, max(seconds / 4, deadline - time.monotonic()), seed, known_paths)

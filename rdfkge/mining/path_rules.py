@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from rdfkge.graph.terms import Ids, Mask
+from rdfkge.graph.triples import among_first_of_group
 from rdfkge.kernels import kernel
 from rdfkge.mining.counting import DOUBT, MIN_SUPPORT
 from rdfkge.mining.index import Index, RuleGraph, holder_count, opposite
@@ -62,7 +63,7 @@ def mine_path_rules(
     known, finder = graph.known, PathFinder(graph)
     longest = MAX_LENGTH if known.degrees.mean() < _SPARSE_DEGREE else EXACT_LENGTH
     # Small relations get more than their share of the samples.
-    weights = np.cumsum(graph.is_head[known.roles] / np.sqrt(known.role_sizes[known.roles]))
+    weights = np.cumsum((graph.is_head / np.sqrt(np.maximum(known.role_sizes, 1)))[known.roles])
     length, counted, rules = 2, np.empty(0, np.uint64), [np.empty(0, PATH_RULE)]
 
     if known_paths is not None and len(known_paths):
@@ -115,8 +116,7 @@ def _from_better_end(graph: RuleGraph, paths: Ids) -> Ids:
 
 def _best_of_each_head(rules: np.ndarray, relation_count: int) -> np.ndarray:
     rules = rules[np.lexsort((-rules["confidence"], rules["head"] % relation_count))]
-    relations = rules["head"] % relation_count
-    return rules[np.arange(len(rules)) - np.searchsorted(relations, relations) < _RULES_PER_HEAD]
+    return rules[among_first_of_group(rules["head"] % relation_count, _RULES_PER_HEAD)]
 
 
 def _count(graph: RuleGraph, paths: Ids, deadline: float) -> tuple[np.ndarray, int]:

@@ -77,9 +77,7 @@ def follow(index: Index, trail: Trail, first: int, end: int, role: int, top: int
 
 class PathFinder:
     def __init__(self, graph: RuleGraph) -> None:
-        self._graph, known = graph, graph.known
-        order = np.argsort(known.entities.astype(np.int64) * known.entity_count + known.others, kind="stable")
-        self._neighbours, self._roles = known.others[order], known.roles[order]
+        self._graph, (self._neighbours, self._roles) = graph, graph.by_neighbour
 
     def between(self, pairs: Ids, length: int, walks: int, random: np.random.Generator) -> Ids:
         """The paths that random walks find from the first of each pair to the second, padded with NO_STEP."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from rdfkge.graph.adjacency import Adjacency, as_links
 from rdfkge.graph.terms import Floats, Ids
-from rdfkge.graph.triples import distinct, spans
+from rdfkge.graph.triples import distinct, rows_by_group, spans
 from rdfkge.logic.rule import Rule
 from rdfkge.mining.index import RuleGraph
 from rdfkge.mining.proposals import Proposal, counted_paths
@@ -81,11 +81,10 @@ def _likely_paths(sample: Adjacency, head: int, longest: int, is_usable: np.ndar
 
 def _embedded(sample: Adjacency) -> tuple[Floats, Floats]:
     """By role: RESCAL's matrix, which has a closed form once the entities' vectors are orthonormal; and its start."""
-    facts = np.unique(sample.others.astype(np.int64) * sample.role_count + sample.roles, return_inverse=True)[1]
-    vectors = Spectrum(sample, facts, _RANK).vectors
+    vectors = Spectrum(sample, _RANK).vectors
     matrices = np.zeros((sample.role_count, vectors.shape[1], vectors.shape[1]), np.float32)
     starts = np.zeros(matrices.shape[:2], np.float32)
-    for role, edges in enumerate(np.split(np.argsort(sample.roles, kind="stable"), np.cumsum(sample.role_sizes)[:-1])):
+    for role, edges in enumerate(rows_by_group(sample.roles, sample.role_count)):
         own = vectors[sample.entities[edges]]
         matrices[role], starts[role] = own.T @ vectors[sample.others[edges]], own.sum(axis=0)
     return matrices, _units(starts)

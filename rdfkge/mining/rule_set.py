@@ -45,6 +45,13 @@ class RuleSet:
             self, paths=paths, constants=self.constants[self.constants["support"] < self.constants["predictions"]]
         )
 
+    def reaching(self, bars: Floats) -> "RuleSet":
+        """The positive rules with at least the confidence given for their head's relation. A bar of 0 admits none."""
+        bars, numbers = np.tile(np.where(bars > 0, bars, np.inf), 2), self.graph.vocabulary.relation_numbers
+        paths, constants = (table[table["confidence"] >= bars[table["head"]]] for table in (self.paths, self.constants))
+        others = [r for r in self.others if r.head and not r.negative and r.confidence >= bars[numbers[r.head[1]]]]
+        return RuleSet(self.graph, paths, constants, others)
+
     def about(self, relation: int) -> "RuleSet":
         count, predicate = self.graph.known.relation_count, self.graph.vocabulary.relations[relation]
         paths, constants = (table[table["head"] % count == relation] for table in (self.paths, self.constants))

@@ -2,33 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from rdfkge.graph.terms import Floats, Ids, Mask
 from rdfkge.graph.triples import NO_TRIPLES, among, from_columns, positions
-from rdfkge.mining.rule_set import RuleSet
 from rdfkge.prediction.calibration import Calibration
-from rdfkge.prediction.candidates import Focus, propose_missing
+from rdfkge.prediction.candidates import Scope
 from rdfkge.prediction.completeness import Completeness, completeness_at
+from rdfkge.prediction.effort import Effort
 from rdfkge.prediction.evidence import Embedded, Evidence
-from rdfkge.prediction.features import describe
+from rdfkge.prediction.examining import examine
+from rdfkge.prediction.features import COLUMN
 from rdfkge.prediction.hiding import HIDDEN_SHARE, Split
 from rdfkge.prediction.learning import Learned
 from rdfkge.prediction.long_shots import LongShots, Sample
 from rdfkge.prediction.quality import rehearsed_quality
 from rdfkge.prediction.ranker import Candidates, Ranker
 from rdfkge.prediction.results import Quality
-from rdfkge.team import current_team
-from rdfkge.threads import side_by_side
+from rdfkge.prediction.screening import rule_bars
 
-MIN_LINKS = 5
-"""A relation with fewer shows no pattern, and gets no candidates."""
 WORTH_LISTING = 0.1
 """Candidates from this confidence are kept. The probability of any other triple is that of a long shot."""
 _MIRRORED = 0.8
-_MAX_SAMPLE = 12_000
 
 
 class Assessed(NamedTuple):
@@ -65,39 +63,27 @@ class Rehearsal:
     hits: Mask
     hidden: Ids
     sample: Sample
+    sampled_links: Floats | None
+    """By relation, if only some entities were asked about."""
 
     @classmethod
-    def of(cls, split: Split, learned: Learned, roles: Ids) -> "Rehearsal":
-        evidence = Evidence(learned.rules)
-        candidates = _candidates(evidence, learned.embedded, roles)
-        size = min(_MAX_SAMPLE, len(split.hidden))
-        sample = Sample.of(evidence, learned.embedded, split.hidden, candidates.links, size)
-        return cls(learned.embedded, candidates, among(candidates.links, split.hidden), split.hidden, sample)
+    def of(cls, split: Split, learned: Learned, relations: Ids, effort: Effort) -> "Rehearsal":
+        evidence, hidden = Evidence(learned.rules), split.hidden
+        graph, known = evidence.graph, evidence.known
+        sizes = (known.role_sizes * graph.is_head)[: known.relation_count]
+        shares = effort.rehearsed_shares(sizes)
+        limits = np.ceil(shares * known.entity_count).astype(int)
+        forwards = np.array([graph.unique_role(relation) == relation for relation in range(len(sizes))])
+        hidden = hidden[np.where(forwards[hidden[:, 1]], hidden[:, 0], hidden[:, 2]) < limits[hidden[:, 1]]]
+        scope = Scope(effort, limits=limits)
+        candidates = Candidates.joined(examine(evidence, learned.embedded, relations, scope, _unchanged))
+        sample = Sample.of(evidence, learned.embedded, hidden, candidates.links, limits)
+        sampled_links = shares * sizes if shares.min() < 1 else None
+        return cls(learned.embedded, candidates, among(candidates.links, hidden), hidden, sample, sampled_links)
 
 
-def _candidates(evidence: Evidence, embedded: Embedded | None, roles: Ids, focus: Focus | None = None) -> Candidates:
-    """One role stands for each relation."""
-    shared = evidence.applier.rules, embedded, roles, focus
-    parts = current_team().on_every_rank(_candidates_of_rank, *shared, evidence=evidence)
-    return Candidates.joined(parts) if len(parts) > 1 else parts[0]
-
-
-def _candidates_of_rank(
-    rules: RuleSet, embedded: Embedded | None, roles: Ids, focus: Focus | None, evidence: Evidence | None = None
-) -> Candidates:
-    evidence, team = evidence or Evidence(rules), current_team()
-    if team.size > 1:
-        numbers = np.arange(evidence.known.entity_count)
-        focus = replace(focus or Focus(numbers >= 0, NO_TRIPLES), askers=numbers % team.size == team.rank)
-    relation_count, sizes = evidence.known.relation_count, evidence.known.role_sizes[roles]
-
-    def of_role(role: int) -> Candidates:
-        proposal = propose_missing(evidence, embedded, role, focus)
-        ends = proposal.pairs[:, :: 1 if role < relation_count else -1]
-        return Candidates(np.insert(ends, 1, role % relation_count, axis=1), describe(evidence, embedded, proposal))
-
-    largest_first = roles[np.argsort(-sizes, kind="stable")][: np.count_nonzero(sizes >= MIN_LINKS)]
-    return Candidates.joined(side_by_side(of_role, largest_first.tolist()))
+def _unchanged(candidates: Candidates) -> Candidates:
+    return candidates
 
 
 @dataclass(frozen=True)
@@ -109,6 +95,8 @@ class Assessor:
     entity_codes: Ids
     relation_codes: Ids
     """The numbers that the ranker knows them by. They stay as the graph changes, and are -1 for a newcomer."""
+    bars: Floats | None = None
+    """By relation's code, in a large graph; see `screening`."""
 
     @classmethod
     def fitted(
@@ -136,13 +124,29 @@ class Assessor:
         predicates = [vocabulary.terms.texts[term] for term in vocabulary.relations]
         quality = rehearsed_quality(confidence, hits, relations, hidden * is_head, completeness, predicates)
         long_shots = LongShots.fitted(Sample.joined(unlisted), seed)
-        return cls(ranker, calibration, long_shots, quality, np.arange(entity_count), np.arange(relation_count))
+        bars, rows = None, confidence >= WORTH_LISTING
+        if (sampled_links := rehearsals[0].sampled_links) is not None:
+            best_rule = rehearsed.features[rows, COLUMN["confidence_1"]].astype(np.float32)
+            bars = rule_bars(relations[rows], best_rule, confidence[rows], sampled_links * len(rehearsals))
+        return cls(ranker, calibration, long_shots, quality, np.arange(entity_count), np.arange(relation_count), bars)
 
     def assess(
-        self, evidence: Evidence, opinions: Sequence[Embedded | None], roles: Ids, focus: Focus | None = None
+        self, evidence: Evidence, opinions: Sequence[Embedded | None], relations: Ids, scope: Scope, lowest: float = 0
     ) -> Assessed:
-        """The links that the first embedding and the rules propose. The other embeddings only help to score them."""
-        first, *others = (self._opinion(evidence, embedded, roles, focus) for embedded in opinions)
+        """The links that the first embedding and the rules propose. The other embeddings only help to score them.
+
+        Those below the confidence `lowest` may be left out.
+        """
+        if self.bars is not None:
+            scope = replace(scope, bars=self.bars[self.relation_codes] * (self.relation_codes >= 0))
+        score = partial(self._scored, lowest if len(opinions) == 1 else 0)
+
+        def opinion(embedded: Embedded | None) -> tuple[Ids, Floats]:
+            parts = examine(evidence, embedded, relations, scope, score)
+            links, log_odds = map(np.concatenate, zip((NO_TRIPLES, np.empty(0)), *parts, strict=True))
+            return links, log_odds
+
+        first, *others = map(opinion, opinions)
         (links, total), count = first, np.ones(len(first[0]))
         for its_links, log_odds in others:
             found = positions(links, its_links)
@@ -170,8 +174,7 @@ class Assessor:
         coded = from_columns(self.entity_codes[s], self.relation_codes[p], self.entity_codes[o])
         return self.ranker.log_odds(Candidates(coded, candidates.features), 1 - HIDDEN_SHARE)
 
-    def _opinion(
-        self, evidence: Evidence, embedded: Embedded | None, roles: Ids, focus: Focus | None
-    ) -> tuple[Ids, Floats]:
-        candidates = _candidates(evidence, embedded, roles, focus)
-        return candidates.links, self.log_odds(candidates)
+    def _scored(self, lowest: float, candidates: Candidates) -> tuple[Ids, Floats]:
+        links, log_odds = candidates.links, self.log_odds(candidates)
+        kept = self.calibration.confidence(log_odds, self.relation_codes[links[:, 1]])[0] >= lowest
+        return links[kept], log_odds[kept]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rdfkge.graph.terms import Floats, Ids, Mask
+from rdfkge.graph.triples import rows_by_group
 from rdfkge.prediction.hiding import HIDDEN_SHARE
 
 _BOUND_ERRORS = 2.0
@@ -92,8 +93,7 @@ class Completeness:
     ) -> "Completeness":
         best_first = np.argsort(-log_odds, kind="stable")
         hidden, relations = hidden[best_first], relations[best_first]
-        ends = np.cumsum(np.bincount(relations, minlength=len(mirrored)))[:-1]
-        anchors = [Anchor.of(part, rehearsals) for part in np.split(hidden[np.argsort(relations, kind="stable")], ends)]
+        anchors = [Anchor.of(hidden[rows], rehearsals) for rows in rows_by_group(relations, len(mirrored))]
 
         # Twins are often complete by construction, which says nothing about the other relations.
         median = _median([anchor for anchor, twin in zip(anchors, mirrored, strict=True) if not twin])

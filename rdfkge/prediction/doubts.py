@@ -6,9 +6,9 @@ from rdfkge.graph.adjacency import as_links, both_directions
 from rdfkge.graph.terms import Floats, Ids
 from rdfkge.graph.triples import among, distinct, positions
 from rdfkge.mining.index import RuleGraph
-from rdfkge.prediction.assessor import MIN_LINKS
 from rdfkge.prediction.candidates import propose_given
 from rdfkge.prediction.evidence import Embedded, Evidence
+from rdfkge.prediction.examining import MIN_LINKS
 from rdfkge.prediction.features import COLUMN, describe
 from rdfkge.prediction.hiding import Knowledge
 from rdfkge.prediction.learning import Learner

@@ -21,6 +21,7 @@ from rdfkge.prediction.sides import Side
 from rdfkge.prediction.value_gaps import ValueGaps
 
 _DIRECTIONS = 64
+_ROWS_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,9 @@ class Embedded:
     @cached_property
     def directions(self) -> Floats:
         """Short unit vectors, for comparing entities by the million."""
-        units = normalize(self.embedding.entities)
-        axes = torch.linalg.eigh(units.T @ units)[1][:, -_DIRECTIONS:]
-        return normalize(units @ axes).cpu().numpy()
+        parts = self.embedding.entities.split(_ROWS_AT_ONCE)
+        axes = torch.linalg.eigh(sum(units.T @ units for units in map(normalize, parts)))[1][:, -_DIRECTIONS:]
+        return torch.cat([normalize(part @ axes).cpu() for part in parts]).numpy()
 
 
 def directions_of(embedded: Embedded | None, graph: RuleGraph) -> Floats:
@@ -56,10 +57,10 @@ class Evidence:
 
     def __init__(self, rules: RuleSet) -> None:
         self.graph, self.known, links = rules.graph, rules.graph.known, rules.graph.links
-        self.applier, self.neighbourhood = Applier(rules), Neighbourhood(self.known)
+        self.applier, self.neighbourhood = Applier(rules), Neighbourhood(self.graph)
         self.value_gaps, self._spectrum = ValueGaps(self.graph), self.graph.spectrum
         self._type = self.graph.type_relation
-        self._profiles = Profiles(self.known, self._type)
+        self._profiles = Profiles(self.graph)
         # Other classes only ever follow from links, as from a domain, and will follow from predicted ones too.
         self._stated_classes = np.zeros_like(self.graph.is_named)
         self._stated_classes[links.stated[links.stated[:, 1] == self._type, 2]] = True

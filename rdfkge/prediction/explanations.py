@@ -8,8 +8,9 @@ import numpy as np
 from rdfkge.graph.hashing import digest
 from rdfkge.graph.labels import Labels
 from rdfkge.graph.terms import BLANK, Ids
+from rdfkge.graph.triples import rows_by_group
 from rdfkge.logic.rule import Atom, Rule
-from rdfkge.mining.applier import Applier
+from rdfkge.mining.applier import WORK_PER_ASKER, Applier
 from rdfkge.mining.counting import made_exact
 from rdfkge.mining.firing import NO_RULE, TOP
 from rdfkge.mining.groundings import groundings
@@ -100,12 +101,13 @@ class Explainer:
     def _best_rules(self, links: Ids) -> Ids:
         """For each link the numbers of TOP rules for it, and of one against it."""
         numbers = np.full((len(links), TOP + 1), NO_RULE)
+        rows_of = rows_by_group(links[:, 1], self._graph.known.relation_count)
 
         def of_relation(relation: int) -> None:
-            rows, role = np.flatnonzero(links[:, 1] == relation), self._graph.unique_role(relation)
+            rows, role = rows_of[relation], self._graph.unique_role(relation)
             entities, answers = links[rows][:, [0, 2] if role == relation else [2, 0]].T
             askers, queries = np.unique(entities, return_inverse=True)
-            fired = self._applier.answer(askers, role, 0, np.stack([queries, answers], axis=1))
+            fired = self._applier.answer(askers, role, 0, np.stack([queries, answers], axis=1), work=WORK_PER_ASKER)
             numbers[rows[np.argsort(queries, kind="stable")], :TOP] = fired.best_rules
             numbers[rows, TOP] = self._applier.against(relation, links[rows, ::2])[1]
 

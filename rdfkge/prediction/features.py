@@ -77,7 +77,7 @@ def describe(evidence: Evidence, embedded: Embedded | None, proposal: Proposal) 
 
     shared_neighbours, adamic_adar = evidence.neighbourhood.shared_neighbours(pairs).T
     lowest_gap_ratio, gap_ratio = evidence.value_gaps.log_ratios(role, pairs)
-    noisy_or = firing.noisy_or(proposal.fired)
+    noisy_or = firing.noisy_or(proposal.fired[:, : firing.TOP].astype(np.float32))
     put(dict(zip(firing.COLUMNS, proposal.fired.T, strict=True)))
     put(
         {
@@ -135,14 +135,14 @@ def _scores(embedded: Embedded, sides: tuple[Side, Side], pairs: Ids) -> Floats:
 
 
 def _counted_from(evidence: Evidence, side: Side, entities: Ids, answers: Ids) -> dict[str, np.ndarray]:
-    counts = side.known_answers
+    highest, lowest = side.plausibility.of(entities)
     return {
         "spectral_score": evidence.spectral_scores(entities, side.role, answers),
-        "known_answers": counts[entities],
+        "known_answers": side.known_answers[entities],
         "degree": evidence.known.degrees[entities],
-        "highest_plausibility": side.highest_plausibility[entities],
-        "lowest_plausibility": side.lowest_plausibility[entities],
-        "usual_answers": np.array(counts.sum() / max(np.count_nonzero(counts), 1)),
+        "highest_plausibility": highest,
+        "lowest_plausibility": lowest,
+        "usual_answers": np.array(side.usual_answers),
     }
 
 

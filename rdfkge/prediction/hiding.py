@@ -91,14 +91,19 @@ class Knowledge:
 
     @cached_property
     def graph(self) -> RuleGraph:
-        return RuleGraph(self.links, Attributes.of(self.closure.facts, self.vocabulary), self.guidelines.implications)
+        return RuleGraph(self.links, self._attributes, self.guidelines.implications)
+
+    @cached_property
+    def _attributes(self) -> Attributes:
+        return Attributes.of(self.closure.facts, self.vocabulary)
 
     @cached_property
     def soft_rules(self) -> list[Rule]:
         of_wikidata = [
             r for r in dict.fromkeys(self.closure.wikibase.soft_rules) if not self.graph.compiler.unknown_terms(r)
         ]
-        return usable_rules([*self._soft_rules, *of_wikidata], self.graph, self.closure.engine.representative)
+        given = [*self._soft_rules, *of_wikidata]
+        return usable_rules(given, self.graph, self.closure.engine.representative) if given else []
 
     @property
     def background(self) -> Background:
@@ -110,7 +115,7 @@ class Knowledge:
         close = partial(Closure, self.source.terms, triples, merge=self.closure.merge, given=self.closure.given)
         visible = self._data.of(closure := close())
         guidelines = read_guidelines(closure, visible)
-        graph = partial(RuleGraph, visible, self.graph.attributes, guidelines.implications)
+        graph = partial(RuleGraph, visible, self._attributes, guidelines.implications)
         hidden = self.links.all[~among(self.links.all, visible.all)]
         return Split(self._background(visible, guidelines, close, graph), hidden, graph)
 

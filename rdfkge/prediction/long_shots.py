@@ -14,7 +14,8 @@ from scipy.special import logsumexp
 
 from rdfkge.evaluation.ranking import Scorer
 from rdfkge.graph.terms import Floats, Ids, Mask
-from rdfkge.graph.triples import among, distinct, from_columns
+from rdfkge.graph.triples import among, distinct, from_columns, rows_by_group
+from rdfkge.mining.applier import WORK_PER_ASKER
 from rdfkge.mining.firing import noisy_or
 from rdfkge.prediction.evidence import Embedded, Evidence
 from rdfkge.prediction.sides import Side
@@ -26,8 +27,7 @@ _TRENDS = {"noisy_or": 1, "best_rule": 1, "is_loop": 0, "links": 0, "already_lin
     for name, trend in {"log_share": 1, "known_answers": 0, "plausibility": 1, "holders": 0}.items()
 }
 _USUAL_ANSWERS = 256
-_WORK_PER_ASKER = 8000
-_MIN_PAIRS = 60
+_MIN_PAIRS, _MAX_SAMPLE = 60, 12_000
 _TREES = 150
 
 
@@ -47,7 +47,7 @@ class Describer:
         askers, queries = np.unique(pairs[:, 0], return_inverse=True)
         fired = np.empty((len(pairs), 2), np.float32)
         given = np.stack([queries, pairs[:, 1]], axis=1)
-        found = self._evidence.applier.answer(askers, role, 0, given, work=_WORK_PER_ASKER).columns
+        found = self._evidence.applier.answer(askers, role, 0, given, work=WORK_PER_ASKER).columns
         fired[np.argsort(queries, kind="stable")] = np.stack([noisy_or(found), found[:, 0]], axis=1)
         columns = [
             *fired.T,
@@ -57,7 +57,7 @@ class Describer:
         ]
         for side, entities, answers in zip(self.sides(role), pairs.T, pairs.T[::-1], strict=True):
             columns += [self._log_shares(side, entities, answers), side.known_answers[entities]]
-            columns += [side.highest_plausibility[entities], graph.holder_counts[side.role]]
+            columns += [side.plausibility.of(entities)[0], graph.holder_counts[side.role]]
         return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32)
 
     def _log_shares(self, side: Side, entities: Ids, answers: Ids) -> Floats:
@@ -75,7 +75,9 @@ class Describer:
 def _scorer_of_usual_answers(evidence: Evidence, embedded: Embedded | None, role: int) -> Scorer:
     assert embedded
     uses = evidence.graph.fan_out(evidence.known.opposite(role))
-    return embedded.embedding.scorer(np.argsort(-uses, kind="stable")[:_USUAL_ANSWERS], keeps_scratch=False)
+    enough = np.union1d(np.flatnonzero(uses), np.arange(min(_USUAL_ANSWERS, len(uses))))
+    usual = enough[np.argsort(-uses[enough], kind="stable")[:_USUAL_ANSWERS]]
+    return embedded.embedding.scorer(usual, keeps_scratch=False)
 
 
 @dataclass(frozen=True)
@@ -88,18 +90,27 @@ class Sample:
     weights: Floats
 
     @classmethod
-    def of(cls, evidence: Evidence, embedded: Embedded | None, hidden: Ids, proposed: Ids, size: int) -> "Sample":
-        """About `size` each of hidden facts, of proposed misses, of plausible pairs and of any pairs."""
+    def of(cls, evidence: Evidence, embedded: Embedded | None, hidden: Ids, proposed: Ids, limits: Ids) -> "Sample":
+        """As many each of hidden facts, of proposed misses, of plausible pairs and of any pairs.
+
+        By relation, the askers are those below `limits`.
+        """
         graph, known = evidence.graph, evidence.known
         named, relations = np.flatnonzero(graph.is_named), np.flatnonzero(graph.is_head[: known.relation_count])
         shares = np.sqrt(known.role_sizes[relations]) / np.sqrt(known.role_sizes[relations]).sum()
 
+        size = min(_MAX_SAMPLE, len(hidden))
+        hidden_rows, proposed_rows = (rows_by_group(links[:, 1], len(limits)) for links in (hidden, proposed))
+
         def of_relation(place: int) -> Sample:
             relation, count = int(relations[place]), max(_MIN_PAIRS, int(size * shares[place]))
             random, describer = np.random.default_rng(relation), Describer(evidence, embedded)
-            facts, listed = (links[links[:, 1] == relation] for links in (hidden, proposed))
+            facts, listed = hidden[hidden_rows[relation]], proposed[proposed_rows[relation]]
             plausible = [side.plausible & graph.is_named for side in describer.sides(relation)]
             pools = [list(map(np.flatnonzero, plausible)), [named, named]]
+            for ends in pools:
+                asking = int(graph.unique_role(relation) != relation)
+                ends[asking] = ends[asking][: np.searchsorted(ends[asking], limits[relation])]
             drawn = [random.permutation(listed)[:count]]
             drawn += [
                 from_columns(random.choice(s, count), relation, random.choice(o, count))

@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from rdfkge.graph.adjacency import Adjacency
 from rdfkge.graph.terms import Floats, Ids
+from rdfkge.mining.index import RuleGraph
 
 _SAMPLE = 256
 """Of a hub's edges, about this many are looked at."""
@@ -15,25 +15,22 @@ _DOUBT = 2.0
 
 
 class Neighbourhood:
-    def __init__(self, known: Adjacency) -> None:
-        self._known = known
-        pair_keys = known.entities.astype(np.int64) * known.entity_count + known.others
-        self._pairs, pair_of_edge = np.unique(pair_keys, return_inverse=True)
-        shape = len(self._pairs), known.role_count
-        self._roles_of_pair = sparse.csr_array(
-            (np.ones(len(pair_keys), np.float32), (pair_of_edge, known.roles)), shape
-        )
-        self._overlap = (self._roles_of_pair.T @ self._roles_of_pair).tocsr()
-        self._overlap.sort_indices()
-        self._pair_starts = np.searchsorted(self._pairs, np.arange(known.entity_count + 1) * known.entity_count)
-        self._neighbours = (self._pairs % known.entity_count).astype(np.int32)
+    def __init__(self, graph: RuleGraph) -> None:
+        self._known = known = graph.known
+        others, roles = graph.by_neighbour
+        is_first = np.diff(others, prepend=-1).astype(bool)
+        is_first[known.starts[:-1][known.degrees > 0]] = True
+        self._neighbours = others[is_first]
+        self._pair_starts = np.append(0, np.cumsum(is_first, dtype=np.int32))[known.starts]
+        self._edge_starts = np.append(np.flatnonzero(is_first), len(others)).astype(np.int32)
+        shape = len(self._neighbours), known.role_count
+        roles_of_pair = sparse.csr_array((np.ones(len(roles), np.float32), roles, self._edge_starts), shape)
+        shared = roles_of_pair[np.diff(self._edge_starts) > 1]
+        self._overlap = (shared.T @ shared).tocsr()
 
     def linking(self, pairs: Ids) -> Ids:
         """How many roles already join each pair."""
-        keys = pairs[:, 0].astype(np.int64) * self._known.entity_count + pairs[:, 1]
-        found = np.minimum(np.searchsorted(self._pairs, keys), len(self._pairs) - 1)
-        starts = self._roles_of_pair.indptr
-        return (self._pairs[found] == keys) * (starts[found + 1] - starts[found])
+        return _linking(self._pair_starts, self._neighbours, self._edge_starts, pairs.astype(np.int32, order="C"))
 
     def mirroring(self, relation: int) -> float:
         """The largest share of this relation's pairs that another role has too, and the other way round."""
@@ -48,6 +45,16 @@ class Neighbourhood:
     def likeness(self, directions: Floats, entities: Ids, role: int, answers: Ids) -> Floats:
         """Two columns: the highest and the mean cosine of each answer and its entity's known ones, or NaN."""
         return _likeness(directions, self._known.others, *self._known.span(entities, role), answers.copy())
+
+
+@njit(cache=True, nogil=True)
+def _linking(starts: Ids, neighbours: Ids, edge_starts: Ids, pairs: Ids) -> Ids:
+    counts = np.zeros(len(pairs), np.int32)
+    for row, (entity, other) in enumerate(pairs):
+        pair = starts[entity] + np.searchsorted(neighbours[starts[entity] : starts[entity + 1]], other)
+        if pair < starts[entity + 1] and neighbours[pair] == other:
+            counts[row] = edge_starts[pair + 1] - edge_starts[pair]
+    return counts
 
 
 @njit(cache=True, nogil=True)

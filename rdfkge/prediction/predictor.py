@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from rdfkge.graph.labels import Labels
 from rdfkge.graph.terms import Floats, Ids
 from rdfkge.graph.triples import NO_TRIPLES, among, positions
 from rdfkge.prediction.assessor import WORTH_LISTING, Assessor, Rehearsal, Shortlist
-from rdfkge.prediction.candidates import Focus
+from rdfkge.prediction.candidates import Focus, Scope
 from rdfkge.prediction.doubts import doubts
+from rdfkge.prediction.effort import Effort
 from rdfkge.prediction.evidence import Embedded, Evidence, directions_of
 from rdfkge.prediction.explanations import Explainer
-from rdfkge.prediction.hiding import Knowledge
+from rdfkge.prediction.hiding import Knowledge, Split
 from rdfkge.prediction.learning import Learned, Learner
 from rdfkge.prediction.redundancy import MARGIN, restated_classes
 from rdfkge.prediction.results import Findings
@@ -55,6 +57,7 @@ class Prospect:
     predicting: Predicting
     labels: Labels
     watch: Stopwatch
+    effort: Effort
 
     def relations(self) -> Ids:
         """By default those that the source states. The others, such as inverses, follow from them by entailment."""
@@ -81,8 +84,10 @@ def all_candidates(knowledge: Knowledge, learner: Learner) -> tuple[Ids, Floats]
     trained, evidence, others = _rehearsed(knowledge, learner, Predicting(), Stopwatch())
     if not (trained.assessor and evidence):
         raise InputError("the training data is too small for the fused predictor to rank pairs; choose another")
-    roles = _roles(knowledge, knowledge.stated_relations)
-    links, confidence, floor = trained.assessor.assess(evidence, [trained.learned.embedded, *others], roles)
+    opinions, scope = [trained.learned.embedded, *others], Scope(learner.effort)
+    # Pairs are ranked however unlikely they are, so none is screened out.
+    assessor = replace(trained.assessor, bars=None)
+    links, confidence, floor = assessor.assess(evidence, opinions, knowledge.stated_relations, scope)
     return links, confidence + floor  # many have a confidence of 1
 
 
@@ -90,13 +95,18 @@ def _rehearsed(
     knowledge: Knowledge, learner: Learner, predicting: Predicting, watch: Stopwatch
 ) -> tuple[Trained, Evidence | None, list[Embedded]]:
     """With the second opinions."""
-    rehearsals = []
+
+    def rehearse(split: Split, embedded: Embedded | None) -> Rehearsal:
+        with watch.stage("rank"):
+            # All relations, even if few are wanted: they teach the ranker and reveal the completeness.
+            learned = Learned(learner.rules_of(split.graph(), embedded), embedded)
+            return Rehearsal.of(split, learned, knowledge.stated_relations, learner.effort)
+
     with watch.stage("train"):
-        for split, embedded in learner.rehearsals():
-            with watch.stage("rank"):
-                # All relations, even if few are wanted: they teach the ranker and reveal the completeness.
-                learned = Learned(learner.rules_of(split.graph(), embedded), embedded)
-                rehearsals.append(Rehearsal.of(split, learned, _roles(knowledge, knowledge.stated_relations)))
+        rehearsals = list(starmap(rehearse, learner.rehearsals()))
+        # Small graphs are rehearsed often and are noisy, so there the later rehearsals' models give second opinions.
+        others = [other.embedded for other in rehearsals[1:][:_SECOND_OPINIONS] if other.embedded]
+        rehearsals = [replace(rehearsal, embedded=None) for rehearsal in rehearsals]
         trained = Trained(learner.on_everything(), learner.epochs, learner.held_out)
     if (hits := sum(rehearsal.hits.sum() for rehearsal in rehearsals)) < MIN_HITS:
         note = (
@@ -109,8 +119,6 @@ def _rehearsed(
     with watch.stage("rank"):
         evidence = Evidence(trained.learned.rules)
         assessor = Assessor.fitted(rehearsals, evidence, predicting.completeness, learner.seed)
-    # Small graphs are rehearsed often and are noisy, so there the later rehearsals' models give second opinions.
-    others = [other.embedded for other in rehearsals[1:][:_SECOND_OPINIONS] if other.embedded]
     return replace(trained, assessor=assessor), evidence, others
 
 
@@ -131,9 +139,9 @@ def conclude(
     with watch.stage("rank"):
         evidence = evidence or Evidence(trained.learned.rules)
         # Of all relations, even if few are wanted, since any triple may be asked about later.
-        opinions, roles = [embedded, *second_opinions], _roles(knowledge, knowledge.stated_relations)
+        opinions, scope, lowest = [embedded, *second_opinions], Scope(prospect.effort, focus), prospect.lowest_kept
         shortlist = trained.shortlist or Shortlist.of(
-            trained.assessor.assess(evidence, opinions, roles, focus), prospect.lowest_kept
+            trained.assessor.assess(evidence, opinions, knowledge.stated_relations, scope, lowest), lowest
         )
         explainer = Explainer(evidence.applier, embedded, knowledge.closure, labels)
         shortlist = _reviewed(shortlist, knowledge, embedded, explainer)
@@ -172,7 +180,3 @@ def _reviewed(shortlist: Shortlist, knowledge: Knowledge, embedded: Embedded | N
     answers = Answers(knowledge.reviews, knowledge.vocabulary, knowledge.closure.engine.representative, directions)
     items = answers.items(confidence, links, explainer.best_rule_ids(links))
     return replace(shortlist, reviewed=answers.feedback.confidence(items))
-
-
-def _roles(knowledge: Knowledge, relations: Ids) -> Ids:
-    return np.array([knowledge.graph.unique_role(relation) for relation in relations.tolist()], int)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rdfkge.graph.terms import Floats, Ids, Mask
+from rdfkge.graph.triples import rows_by_group
 from rdfkge.prediction.completeness import Completeness
 from rdfkge.prediction.results import Quality
 
@@ -23,19 +24,20 @@ def rehearsed_quality(
     trust = completeness.trust[relations]
     lacking = hits * trust * np.exp(-completeness.log_ceiling[relations])
 
-    def share_true(rows: Mask) -> float:
+    def share_true(rows: Ids | Mask) -> float:
         misses = max(np.count_nonzero(~hits[rows]), 1)
-        return round(min(1.0, float(lacking[rows].sum() / misses + (hits * (1 - trust))[rows].mean())), 3)
+        return round(min(1.0, float(lacking[rows].sum() / misses + (hits[rows] * (1 - trust[rows])).mean())), 3)
 
-    likely, bins = confidence >= LIKELY, np.minimum(confidence * _BINS, _BINS - 1).astype(int)
+    likely, bins = np.flatnonzero(confidence >= LIKELY), np.minimum(confidence * _BINS, _BINS - 1).astype(int)
     reliability = [
         (round(float(confidence[rows].mean()), 3), share_true(rows), int(rows.sum()))
         for rows in (bins == number for number in range(1, _BINS))
         if rows.any()
     ]
+    by_relation = rows_by_group(relations[likely], len(hidden))
     by_predicate = {
-        predicates[relation]: (int(hidden[relation]), int(hits[rows].sum()), share_true(rows) if rows.any() else None)
+        predicates[relation]: (int(hidden[relation]), int(hits[rows].sum()), share_true(rows) if len(rows) else None)
         for relation in np.flatnonzero(hidden).tolist()
-        for rows in [likely & (relations == relation)]
+        for rows in [likely[by_relation[relation]]]
     }
     return Quality(reliability, by_predicate)

@@ -17,7 +17,6 @@ _MAX_COMPARED = 4096
 class Resemblance:
     def __init__(self, embedding: Embedding, graph: RuleGraph, labels: Labels) -> None:
         self._embedding, self._graph, self._labels = embedding, graph, labels
-        self._directions = normalize(embedding.entities)
 
     def of(self, links: Ids) -> list[tuple[str, list[Atom]]]:
         """For each a sentence, and the facts that it names."""
@@ -41,10 +40,11 @@ class Resemblance:
 
     def _nearest(self, entities: Ids, peers: Ids) -> list[list[int]]:
         peers = peers[:: 1 + len(peers) // _MAX_COMPARED]
-        peers, index, result = peers[self._graph.is_named[peers]], self._embedding.index, []
-        directions = self._directions[index(peers)]
+        peers, result = peers[self._graph.is_named[peers]], []
+        table, index = self._embedding.entities, self._embedding.index
+        directions = normalize(table[index(peers)])
         for rows in slices(len(entities), 1024):
-            similarity = self._directions[index(entities[rows])] @ directions.T
+            similarity = table[index(entities[rows])] @ directions.T
             result += peers[similarity.topk(min(_NAMED + 1, len(peers))).indices.cpu().numpy()].tolist()
         return [[peer for peer in row if peer != own][:_NAMED] for own, row in zip(entities, result, strict=True)]
 

@@ -11,8 +11,9 @@ from rdfkge.graph.hashing import Hashes
 from rdfkge.graph.terms import Ids, Mask
 from rdfkge.graph.triples import among, from_columns
 from rdfkge.mining.paths import NO_STEP
-from rdfkge.prediction.assessor import MIN_LINKS, Assessed, Shortlist
+from rdfkge.prediction.assessor import Assessed, Shortlist
 from rdfkge.prediction.candidates import Focus
+from rdfkge.prediction.examining import MIN_LINKS
 from rdfkge.prediction.learning import Learned, Learner
 from rdfkge.prediction.predictor import Prospect, Trained, conclude
 from rdfkge.prediction.results import Findings

@@ -5,7 +5,7 @@ import numpy as np
 from rdfkge.graph.hashing import Hashes
 from rdfkge.graph.links import Links, Vocabulary
 from rdfkge.graph.terms import BLANK, IRI, Ids, Mask
-from rdfkge.graph.triples import among, distinct
+from rdfkge.graph.triples import among, distinct, in_order
 from rdfkge.names import is_built_in
 from rdfkge.schema.closure import Closure
 
@@ -48,10 +48,13 @@ class DataLinks:
         self._subjects = self._objects & (punned | ~terms.mask(s[schema]))
         self._classes = self._objects & (kinds == IRI)
 
+        self._size = int(np.count_nonzero(self.is_link(closure.engine.representative[closure.stated])))
         # Numbered by hash, so that results do not depend on the order of the source's triples.
         links = closure.facts[self.is_link(closure.facts)]
-        entities, relations = np.unique(links[:, ::2]), np.unique(links[:, 1])
-        self.vocabulary = Vocabulary(terms, *(ids[np.argsort(hashes[ids])] for ids in (entities, relations)))
+        entities, relations = (np.flatnonzero(terms.mask(ids)) for ids in (links[:, ::2], links[:, 1]))
+        self.vocabulary = Vocabulary(
+            terms, *(ids[np.argsort(hashes[ids])].astype(np.int32) for ids in (entities, relations))
+        )
 
     def is_link(self, triples: Ids) -> Mask:
         s, p, o = triples.T
@@ -60,10 +63,10 @@ class DataLinks:
     def of(self, closure: Closure) -> Links:
         stated = distinct(self.encode(closure.engine.representative[closure.stated]))
         links = self.encode(closure.facts)
-        return Links(self.vocabulary, stated, links[~among(links, stated)])
+        return Links(self.vocabulary, stated, links[~among(links, stated)], self._size)
 
     def encode(self, triples: Ids) -> Ids:
         """Those of `triples` that are links, in sorted order."""
         links = self.vocabulary.encode(triples[self.is_link(triples)])
         links = links[(links >= 0).all(axis=1)]
-        return links[np.lexsort(links.T)]
+        return np.ascontiguousarray(in_order(links[:, ::-1])[:, ::-1])

@@ -29,6 +29,7 @@ class Lesson:
     predicting: Predicting
     relearn: bool
     dry_run: bool
+    memory: int | None
 
     def learn(
         self,
@@ -44,7 +45,10 @@ class Lesson:
         knowledge = Knowledge.reviewed(source, closure, self.learning.seed, soft_rules, reviews)
         trained, findings = None, Findings(note="The source has no links between entities to learn from.")
         if len(knowledge.links.stated):
-            trained, findings = self._train_or_update(Prospect(knowledge, self.predicting, labels, watch))
+            checkpoints = None if self.dry_run else self.workdir.checkpoints(self.name)
+            learner = Learner(knowledge, self.learning, checkpoints, watch, self.memory)
+            prospect = Prospect(knowledge, self.predicting, labels, watch, learner.effort)
+            trained, findings = self._train_or_update(prospect, learner)
         last = self.workdir.last_run()
         if (earlier_contents := load_contents(last)) and (earlier := load_findings(last)):
             findings = with_changes(findings, contents, earlier, earlier_contents, reviews)
@@ -55,9 +59,8 @@ class Lesson:
             save_run(self.workdir.runs / self.name, model, findings, contents)
         return findings
 
-    def _train_or_update(self, prospect: Prospect) -> tuple[Trained, Findings]:
-        checkpoints = None if self.dry_run else self.workdir.checkpoints(self.name)
-        learner, last = Learner(prospect.knowledge, self.learning, checkpoints, prospect.watch), self.workdir.last_run()
+    def _train_or_update(self, prospect: Prospect, learner: Learner) -> tuple[Trained, Findings]:
+        last = self.workdir.last_run()
         # Suspects need models that never saw the facts that they judge.
         may_update = last.is_dir() and not self.relearn and self.predicting.selection != "ilp"
         if may_update and (saved := SavedModel.load(last)).fields.get("recipe") == self.recipe:

@@ -38,6 +38,7 @@ def assessor_parts(assessor: Assessor, shortlist: Shortlist) -> tuple[Fields, Ar
         "relation_codes": assessor.relation_codes,
         "listed_reviewed": shortlist.confidence,
     }
+    arrays |= {} if assessor.bars is None else {"rule_bars": assessor.bars}
     return fields, arrays | {f"listed_{name}": column for name, column in shortlist.assessed._asdict().items()}
 
 
@@ -57,6 +58,7 @@ def assessor_from(fields: Fields, arrays: Arrays) -> tuple[Assessor, Shortlist]:
             Quality(**fields["quality"]),
             arrays["entity_codes"],
             arrays["relation_codes"],
+            arrays.get("rule_bars"),
         ),
         Shortlist(assessed, fields["lowest_listed"], arrays["listed_reviewed"]),
     )

@@ -1,0 +1,66 @@
+"""Estimating the memory that a job needs, and economising until it fits.
+
+The figures are in bytes, and were fitted to the peaks of whole runs, with a margin.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rdfkge.errors import InputError
+from rdfkge.graph.source import Source
+from rdfkge.graph.terms import LITERAL
+from rdfkge.memory import machine_memory
+from rdfkge.settings import GB
+
+NARROWEST = 64
+_LIBRARIES = 900e6
+_PER_TERM, _PER_CHARACTER, _PER_FACT = 250, 3, 120
+_PER_LINK, _PER_ENTITY = 450, 1200
+_PER_WEIGHT_IN_TRAINING, _PER_WEIGHT_LATER = 22, 8
+_PER_EXAMINED_LINK, _MOST_EXAMINED = 3000, 500_000
+_PER_QUAD_LOADED, _MOST_LOADED = 700, 3_000_000
+_ECONOMIES = (1, 1), (0.5, 1), (0.5, 2), (0.25, 2), (0.25, 4), (0.1, 4), (0.1, 8)
+"""In the order in which they are tried: the room for rules and candidates, and a divisor of the width."""
+
+
+@dataclass(frozen=True)
+class Footprint:
+    source: Source
+    facts: int
+    """With the entailed ones, as the links."""
+    links: int
+    entities: int
+    rehearsals: int = 1
+
+    @classmethod
+    def before_reasoning(cls, source: Source) -> "Footprint":
+        is_entity = source.terms.kinds() < LITERAL
+        links = np.count_nonzero(is_entity[source.triples[:, 2]])
+        return cls(source, len(source.triples), int(links), int(np.count_nonzero(is_entity)))
+
+    def fitted(self, budget: int | None, width: int, may_narrow: bool) -> tuple[float, int]:
+        """The room, and the divisor of the entities' `width`. Without a budget, the machine's memory is one."""
+        limit, terms = budget or machine_memory(), self.source.terms
+        held = _LIBRARIES + _PER_TERM * len(terms) + _PER_CHARACTER * sum(map(len, terms.texts))
+        held += _PER_FACT * self.facts
+        needs = {}
+        for room, wanted in _ECONOMIES:
+            divisor = max(1, min(wanted, width // NARROWEST)) if may_narrow else 1
+            needs[room, divisor] = held + self._at_its_peak(room, width // divisor)
+            if needs[room, divisor] <= limit:
+                return room, divisor
+        least, usual = (f"{math.ceil(10 * pick(needs.values()) / GB) / 10:g}GB" for pick in (min, max))
+        available = f"--memory is {limit / GB:g}GB" if budget else f"this machine has {limit / GB:.1f}GB"
+        raise InputError(
+            f"this job needs about {least} of memory at least, and {usual} with its usual settings, but {available}; "
+            "allow more, or read a part with --graph or `rdfkge subset`"
+        )
+
+    def _at_its_peak(self, room: float, width: int) -> float:
+        weights, indexes = self.entities * width, _PER_LINK * self.links + _PER_ENTITY * self.entities
+        examined = _PER_EXAMINED_LINK * min(self.links, _MOST_EXAMINED * room) * (1 + self.rehearsals) / 2
+        training = indexes / 2 + examined / 2 + _PER_WEIGHT_IN_TRAINING * weights
+        ranking = indexes + examined + _PER_WEIGHT_LATER * weights
+        return max(training, ranking, _PER_QUAD_LOADED * min(2 * self.facts, _MOST_LOADED))
