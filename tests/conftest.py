@@ -19,7 +19,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-SLOW_FILES = {"installation", "interruptions", "confidence", "models", "sync", "subset", "reviews", "team"}
+SLOW_FILES = {"installation", "interruptions", "confidence", "models", "sync", "subset", "reviews", "team", "scale"}
 
 
 def pytest_collection_modifyitems(items):

@@ -21,6 +21,7 @@ from rdfkge.embedding.guidance.methods import guidance_for
 from rdfkge.embedding.models import MODELS, load_model
 from rdfkge.embedding.recipe import Recipe
 from rdfkge.embedding.sampling import Batches, Lots
+from rdfkge.embedding.search import search_in
 from rdfkge.embedding.trainer import Plan, train
 from rdfkge.evaluation import ranking
 from rdfkge.graph.adjacency import Adjacency
@@ -121,7 +122,7 @@ def test_each_epoch_has_every_stated_link_in_a_new_order():
 
 def test_scores_and_ranks_equal_the_cpus(monkeypatch):
     """Small whole numbers make the scores exact, with many ties."""
-    monkeypatch.setattr(ranking, "_SCORES_AT_ONCE_ON_DEVICE", 100_000)
+    monkeypatch.setattr(ranking, "SCORES_AT_ONCE_ON_DEVICE", 100_000)
     torch.manual_seed(0)
     links = random_graph(1500, 5000).links
     tables = [torch.randint(-2, 3, [rows, 8]).float() for rows in (1500, 10)]
@@ -131,6 +132,19 @@ def test_scores_and_ranks_equal_the_cpus(monkeypatch):
     np.testing.assert_array_equal(on_gpu.scorer(o)(s, r), on_cpu.scorer(o)(s, r))
     known = Adjacency(links.entailed, *links.vocabulary.sizes)
     np.testing.assert_array_equal(*(ranking.filtered_ranks(e.scorer(), links.all, known) for e in (on_gpu, on_cpu)))
+
+
+def test_the_best_answers_equal_the_cpus():
+    torch.manual_seed(0)
+    tables, askers, pool = [torch.randn(rows, 8) for rows in (1500, 10)], np.arange(100), np.arange(50, 1500)
+    on_cpu, on_gpu = (
+        search_in(Embedding(load_model("complex"), *(t.to(device) for t in tables)), pool, False).best(
+            askers, 3, 2 + askers % 5, (askers, 2 * askers)
+        )
+        for device in (CPU, GPU)
+    )
+    for actual, expected in zip(on_gpu, on_cpu, strict=True):
+        np.testing.assert_allclose(actual, expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("sizes", [(300, 2000), (20_000, 200_000)])

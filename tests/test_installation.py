@@ -8,11 +8,17 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import pyoxigraph
 import pytest
+from rdflib import Graph
+from typer.testing import CliRunner
 
 import rdfkge
+from rdfkge.cli.app import app
 from rdfkge.live.named_queries import named_queries
-from support import ROOT, blocks, read, triples_in
+from rdfkge.stores.places import describe
+from rdfkge.workdir.job import Workdir
+from support import PAGES, ROOT, blocks, read, triples_in, turtle
 
 
 def run(*arguments):
@@ -65,9 +71,31 @@ def test_the_example_and_the_manuals_use_of_it_come_true():
 
     for page in ("README.md", "docs/live.md"):
         assert list(rdfkge.query(*blocks(page, "sparql")))
-    for line in re.findall(r"^rdfkge ((?:query|explain) [^#]*)", blocks("README.md", "sh")[1], re.MULTILINE):
-        assert run(sys.executable, "-m", "rdfkge", *line.split()).count("\n") > 1
     exec(*blocks("docs/review.md", "python"), {"rdfkge": rdfkge})
+
+    # With the same triples as the first sync, this one starts from its model.
+    Path("examples").symlink_to(examples)
+    shutil.copytree(".rdfkge", "world-job")
+    Workdir("world-job").record(sources=[describe(pyoxigraph.Store())])
+    exec(*blocks("docs/commands.md", "python"), {})
+
+    turtle(":Ann :knows :Bob, :Eve . :Bob :knows :Ann, :Eve . :Eve :knows :Ann .")
+    Graph().parse(turtle(":knows rdfs:domain :Person .", "schema.ttl")).serialize("schema.owl", "xml")
+    lines = [line for page in PAGES if page.parent != examples for line in complete_commands(page)]
+    assert len(lines) >= 14
+    for words in sorted(lines, key=lambda words: words[0] in ("train", "plot")):
+        if words[0] == "train":
+            shutil.rmtree(".rdfkge")
+            words.append("--time=2s")
+        result = CliRunner().invoke(app, words)
+        assert result.exit_code == 0, (words, result.output, result.exception)
+
+
+def complete_commands(page):
+    """Those without placeholders, that end by themselves, and that need no server or dump."""
+    for line in re.findall(r"^(?:    )?rdfkge (.*?)(?: +#.*)?$", page.read_text(encoding="utf-8"), re.MULTILINE):
+        if re.match(r"[a-z]+ ", line) and not re.search(r"[A-Z]{4}|\.\.\.|[\[|,]|http|dump|^finds", line):
+            yield line.split()
 
 
 def test_the_example_is_what_its_script_generates():

@@ -1,7 +1,7 @@
 import pytest
 
 from rdfkge import InputError
-from rdfkge.graph.lookup import TermIndex, find_term
+from rdfkge.graph.lookup import TermIndex
 from rdfkge.names import iri
 from support import EX, read, turtle
 
@@ -32,7 +32,7 @@ TERMS, LABELS = list(NAMED), list(NAMED.values())
 def test_ways_to_name_a_term(position, names):
     prefixes, index = {"": EX, "dbo": "http://other.org/"}, TermIndex(TERMS, iter(LABELS))
     for name in names:
-        assert find_term(name, TERMS, LABELS, "entity", prefixes) == index.find(name, "entity", prefixes) == position
+        assert index.find(name, "entity", prefixes) == position
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_ways_to_name_a_term(position, names):
 )
 def test_names_that_do_not_fit_one_term(name, message):
     with pytest.raises(InputError, match=message):
-        find_term(name, TERMS, LABELS, "entity")
+        TermIndex(TERMS, LABELS).find(name, "entity")
 
 
 def test_the_first_file_to_declare_a_prefix_counts():

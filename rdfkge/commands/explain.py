@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +20,7 @@ from rdfkge.settings import DEFAULT_WORKDIR, FilePath, Reading, group_options
 from rdfkge.stores.places import Place
 from rdfkge.workdir.job import Workdir
 from rdfkge.workdir.review_log import ReviewLog
-
-if TYPE_CHECKING:
-    from rdfkge.workdir.saved_model import SavedModel
+from rdfkge.workdir.saved_run import SavedRun
 
 
 @dataclass(frozen=True)
@@ -83,9 +81,7 @@ def explain(
     """
     (reading,), saved, findings = group_options(options, Reading), None, Findings()
     if source is None or source in ([], ()):
-        from rdfkge.workdir.saved_model import SavedModel  # torch is slow to import
-
-        saved, findings = SavedModel.last_in(workdir)
+        saved, findings = SavedRun.last_in(workdir)
         closure, finder = saved.closure(with_reviews=False), saved.finder
     else:
         read, given = read_and_close([source], reading, Stopwatch())
@@ -129,12 +125,13 @@ def explain(
 
 
 def _with_reasons(
-    result: ExplainResult, link: Ids, saved: "SavedModel", findings: Findings, closure: Closure, workdir: Workdir
+    result: ExplainResult, link: Ids, saved: SavedRun, findings: Findings, closure: Closure, workdir: Workdir
 ) -> ExplainResult:
-    from rdfkge.live.model import LiveModel
+    from rdfkge.live.model import LiveModel  # torch is slow to import
     from rdfkge.prediction.explanations import Explainer
+    from rdfkge.workdir.saved_model import SavedModel
 
-    model = LiveModel(saved, findings, int(link[0, 1]), closure)
+    model = LiveModel(SavedModel.extending(saved), findings, int(link[0, 1]), closure)
     if result.status == "not predicted":
         result = replace(result, confidence=model.probabilities([result.triple])[0])
     if review := next((own for own in ReviewLog(workdir.reviews).all() if own.triple == result.triple), None):

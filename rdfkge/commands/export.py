@@ -8,7 +8,7 @@ from rdfkge.files import replacing
 from rdfkge.graph.terms import IRI
 from rdfkge.settings import DEFAULT_WORKDIR, FilePath
 from rdfkge.workdir.job import Workdir
-from rdfkge.workdir.saved_model import SavedModel
+from rdfkge.workdir.saved_run import SavedRun
 
 _SEPARATORS = {".tsv": "\t", ".txt": " ", ".vec": " "}
 
@@ -28,15 +28,15 @@ def export(
     path = Path(output).expanduser()
     if (suffix := path.suffix.lower()) not in (".npz", *_SEPARATORS):
         raise InputError(f"cannot tell a format from the name {path}; end it in .tsv, .txt, .vec or .npz")
-    saved, _ = SavedModel.last_in(workdir)
+    saved, _ = SavedRun.last_in(workdir)
     if str(path.resolve()) in Workdir(workdir).job()["sources"]:
         raise InputError(f"{path} is one of the sources, and would be replaced")
-    if not (embedded := saved.embedded()):
+    if "entity_table" not in saved.arrays:
         raise InputError("the last run trained no embedding; sync without --predictor rules")
-    terms, table = saved.vocabulary.entities, embedded.embedding.entities.numpy()
-    named = (saved.terms.kinds()[terms] == IRI) & embedded.has_vector
+    terms, table = saved.vocabulary.entities, saved.arrays["entity_table"]
+    named = (saved.terms.kinds()[terms] == IRI) & saved.arrays["has_vector"]
     if relations:
-        terms, table = saved.vocabulary.relations, embedded.embedding.roles.numpy()
+        terms, table = saved.vocabulary.relations, saved.arrays["role_table"]
         named = np.ones(len(terms), bool)
     iris, vectors = [saved.terms.texts[term][1:-1] for term in terms[named].tolist()], table[: len(terms)][named]
     with replacing(path) as draft, draft.open("wb") as file:

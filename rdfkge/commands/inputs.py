@@ -66,8 +66,6 @@ def check_learning(learning: Learning) -> None:
             "--miner expressive reads the trained model, so it needs --model expressive and the fused predictor"
         )
     if current_team().size > 1:
-        for name in sorted({"reasonkge", "simple-plus"} & set(learning.guidance)):
-            raise InputError(f"--guidance {name} needs all entities in one process; run it without torchrun")
         require(":" not in learning.device, "device", "auto, cpu or cuda under torchrun, which gives each rank its own")
     if learning.guidance != DEFAULT_GUIDANCE:
         from rdfkge.embedding.guidance.methods import refuse_misfits

@@ -12,7 +12,7 @@ from rdfkge.reviews.exchange import send_reviews
 from rdfkge.reviews.session import ORDERS, Filters, Question, Session, key_of
 from rdfkge.settings import DEFAULT_WORKDIR, FilePath, group_options, refuse_unknown, require
 from rdfkge.workdir.job import Workdir
-from rdfkge.workdir.saved_model import SavedModel
+from rdfkge.workdir.saved_run import SavedRun
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Reviewing:
     """What the review page does, for programs and spreadsheets. `filters` are the fields of `Filters`."""
 
     def __init__(self, workdir: FilePath) -> None:
-        self._session = Session(Workdir(workdir), *SavedModel.last_in(workdir))
+        self._session = Session(Workdir(workdir), *SavedRun.last_in(workdir))
 
     def questions(self, top: int | None = 20, order: str = ORDERS[0], **filters: Any) -> list[Question]:
         """Undecided predictions; by default those whose answers would teach the most."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from rdfkge.errors import InputError
 from rdfkge.graph.source import Source
 from rdfkge.graph.terms import Ids
 from rdfkge.graph.triples import NO_TRIPLES, distinct
-from rdfkge.prediction.hiding import Knowledge
 from rdfkge.progress import Stopwatch
 from rdfkge.rule_files.reading import GivenRules, read_given_rules
 from rdfkge.schema.closure import Closure
@@ -17,6 +17,9 @@ from rdfkge.schema.data_links import DataLinks
 from rdfkge.settings import Reading
 from rdfkge.stores.places import Place, Places, describe
 from rdfkge.stores.reading import Reader
+
+if TYPE_CHECKING:
+    from rdfkge.prediction.hiding import Knowledge
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,9 @@ class Benchmark:
     """Both by file."""
     types: Ids
 
-    def knowledge(self, seed: int) -> Knowledge:
+    def knowledge(self, seed: int) -> "Knowledge":
+        from rdfkge.prediction.hiding import Knowledge  # `audit` is spared its imports
+
         return Knowledge(self.seen, self.training, seed, self.given.soft, self.data)
 
 

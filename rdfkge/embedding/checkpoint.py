@@ -61,8 +61,9 @@ class Checkpoint:
         if not (course := shares.team.agreed(self._saved_course() if leads else None)):
             return Course()
         tables = [(table, table is part.entities) for part in self._state for table in part.tables]
+        file = safe_open(self._path, "pt") if leads else None
         for number, (table, is_divided) in enumerate(tables):
-            saved = safe_open(self._path, "pt").get_tensor(str(number)) if leads else None
+            saved = file.get_tensor(str(number)) if file else None
             if is_divided:
                 shares.hand_out(saved, table)
             else:

@@ -19,8 +19,8 @@ INDEXED_FROM = 12_000
 """In a smaller pool, scoring every entity is about as quick."""
 _EXCLUDED = np.float32(-1e30)
 _SCORES_AT_ONCE = 1 << 21
-_PROBED_CELLS, _COLUMNS_PER_CODE, _TRAINING_PER_CELL = 48, 4, 40
-_MIN_FETCHED, _MAX_FETCHED = 16, 256
+_PROBED_CELLS, _COLUMNS_PER_CODE, _TRAINING_PER_CELL = 48, 2, 40
+_MIN_FETCHED, _MAX_FETCHED = 32, 256
 _TAIL_SAMPLE = 256
 
 
@@ -102,7 +102,7 @@ class IndexedSearch(Search):
         width, cells = self._table.shape[1], int(len(pool) ** 0.5)
         self._padding = (0, 0), (0, -width % _COLUMNS_PER_CODE)
         codes = -(-width // _COLUMNS_PER_CODE)
-        layout = f"IVF{cells},PQ{codes}x4fs"
+        layout = f"IVF{cells},PQ{codes}x4fsr"
         index: Any = faiss.index_factory(codes * _COLUMNS_PER_CODE, layout, faiss.METRIC_INNER_PRODUCT)
         index.cp.niter = index.pq.cp.niter = 6
         index.nprobe = _PROBED_CELLS

@@ -82,7 +82,7 @@ class Stepper:
 
     def revise(self, epochs: int) -> None:
         """Let the guidance look at the embedding, after this many epochs."""
-        scored = self.as_scored(self.embedding) if self._guidance else self.embedding
+        scored = partial(self.as_scored, self.embedding)
         if [part for part in self._guidance if part.revise(scored, epochs)]:
             self._arrange()
 

@@ -8,7 +8,7 @@ from rdfkge.evaluation.ranking import Scorer, query_batches
 from rdfkge.evaluation.taxonomy import Taxonomy
 from rdfkge.graph.adjacency import Adjacency
 from rdfkge.graph.terms import Floats, Ids, Mask
-from rdfkge.graph.triples import from_columns
+from rdfkge.graph.triples import from_columns, rows_by_group
 from rdfkge.threads import side_by_side
 
 _BINS = 10
@@ -29,10 +29,10 @@ class Classification:
     @classmethod
     def of(cls, probabilities: Floats, true: Mask) -> "Classification":
         hits, mistakes = np.sum(true & (probabilities > 0.5)), np.sum(true != (probabilities > 0.5))
-        bins = np.minimum(probabilities * _BINS, _BINS - 1).astype(int)
         points = [
-            (float(probabilities[rows].mean()), float(true[rows].mean()), int(rows.sum()))
-            for rows in (bins == number for number in np.unique(bins))
+            (float(probabilities[rows].mean()), float(true[rows].mean()), len(rows))
+            for rows in by_tenth(probabilities)
+            if len(rows)
         ]
         error = sum(abs(stated - share) * size for stated, share, size in points) / len(true)
         metrics = (
@@ -44,6 +44,11 @@ class Classification:
         accuracy, f1, error, brier = (round(float(value), 6) for value in metrics)
         reliability = [(round(stated, 4), round(share, 4), size) for stated, share, size in points]
         return cls(int(true.sum()), int((~true).sum()), accuracy, f1, error, brier, reliability)
+
+
+def by_tenth(probabilities: Floats) -> list[Ids]:
+    """The rows in each of ten bins of equal width."""
+    return rows_by_group(np.minimum(probabilities * _BINS, _BINS - 1).astype(np.int8), _BINS)
 
 
 def careful_negatives(scorer: Scorer, links: Ids, known: Adjacency, taxonomy: Taxonomy) -> tuple[Ids, Ids]:

@@ -9,6 +9,7 @@ from scipy.special import entr
 
 from rdfkge.evaluation.taxonomy import Taxonomy
 from rdfkge.graph.terms import Floats, Ids, Mask
+from rdfkge.graph.vectors import unit_rows
 
 MIN_MEMBERS = 10
 _MAX_MEMBERS, _MAX_CLASSES = 200, 50
@@ -30,13 +31,14 @@ class Separation:
 
 def class_separation(vectors: Floats, has_vector: Mask, taxonomy: Taxonomy, seed: int) -> list[Separation]:
     """A level counts the entities that are in just one of its largest classes."""
-    units = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    units = unit_rows(vectors)
     members, results = taxonomy.members[np.flatnonzero(has_vector)], []
     for level in np.unique(taxonomy.depths).tolist():
         sizes = members.sum(axis=0) * (taxonomy.depths == level)
         own = members[:, np.argsort(-sizes, kind="stable")[: min(_MAX_CLASSES, np.sum(sizes >= MIN_MEMBERS))]].toarray()
+        alone = (own > 0) & (own.sum(axis=1, keepdims=True) == 1)
         # Entities are numbered by hash, so the first ones are a random sample.
-        groups = [np.flatnonzero(column & (own.sum(axis=1) == 1))[:_MAX_MEMBERS] for column in (own > 0).T]
+        groups = [np.flatnonzero(column)[:_MAX_MEMBERS] for column in alone.T]
         if len(groups := [group for group in groups if len(group) >= MIN_MEMBERS]) > 1:
             chosen = np.flatnonzero(has_vector)[np.concatenate(groups)]
             points, labels = units[chosen], np.repeat(np.arange(len(groups)), list(map(len, groups)))

@@ -30,13 +30,6 @@ _MAX_SEARCHED_FOR_HINTS = 50_000
 _Positions = Mapping[str, list[int]]
 
 
-def find_term(
-    name: str, terms: Sequence[str], labels: Sequence[str], what: str, prefixes: Mapping[str, str] = {}
-) -> int:
-    """The position of the term with this IRI or prefixed name or, failing that, this end of an IRI or this label."""
-    return TermIndex(terms, labels).find(name, what, prefixes)
-
-
 def expansions(name: str, prefixes: Mapping[str, str]) -> list[str]:
     """The IRIs that a prefixed name can stand for: none, unless its prefix is declared or well known."""
     prefix, colon, local = name.partition(":")
@@ -45,12 +38,13 @@ def expansions(name: str, prefixes: Mapping[str, str]) -> list[str]:
 
 
 class TermIndex:
-    """`find_term` for many names. Each kind of spelling is indexed when it is first needed, so labels may be lazy."""
+    """Each kind of spelling is indexed when it is first needed, so labels may be lazy."""
 
     def __init__(self, terms: Sequence[str], labels: Iterable[str] = ()) -> None:
         self._terms, self._labels = terms, labels
 
     def find(self, name: str, what: str, prefixes: Mapping[str, str] = {}) -> int:
+        """The position of the term with this IRI or prefixed name or, failing that, this end of an IRI or label."""
         name = name.strip()
         matches = self.matches(name, prefixes)
         if len(matches) > 1:

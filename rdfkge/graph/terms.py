@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from rdfkge.graph import literals
 from rdfkge.names import iri
 
 Ids = NDArray[np.integer]
@@ -54,6 +53,8 @@ class Terms(Numbering):
 
     def values_of(self) -> Ids:
         """For each id, that of the first literal with the same value, or ILL_TYPED. Other terms have their own."""
+        from rdfkge.graph import literals  # training alone must run without pyoxigraph
+
         if (start := len(self._values)) < len(self):
             self._values = np.concatenate([self._values, np.arange(start, len(self), dtype=np.int32)])
             for term in (start + np.flatnonzero(self.kinds()[start:] == LITERAL)).tolist():

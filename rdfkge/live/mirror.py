@@ -52,10 +52,10 @@ def _build(workdir: Workdir) -> None:
     from rdfkge.graph.triples import NO_TRIPLES
     from rdfkge.provenance.descriptions import Run
     from rdfkge.provenance.publication import Reasoned, publication_of
-    from rdfkge.workdir.saved_model import SavedModel
+    from rdfkge.workdir.saved_run import SavedRun
 
     log.info("Making a local copy of the last run in %s.", workdir.mirror)
-    (saved, findings), target = SavedModel.last_in(workdir.path), _target(workdir)
+    (saved, findings), target = SavedRun.last_in(workdir.path), _target(workdir)
     closure = saved.closure(with_reviews=False)
     source = Source(saved.terms, closure.stated, NO_TRIPLES)
     reasoned = Reasoned.of(closure, saved.labels, target.writable_terms(source))

@@ -22,10 +22,11 @@ def is_live(query: str) -> bool:
 def rewritten(query: str, check: Callable[[str], object]) -> str:
     """`check` sees every text before pyoxigraph does."""
     check(query)
-    _require_bound_arguments(tokens_of(query))
-    while statements := _first_pattern(tokens := tokens_of(query)):
+    _require_bound_arguments(tokens := tokens_of(query))
+    while statements := _first_pattern(tokens):
         query = _Rewriter(query, tokens, check).without_pattern(*statements)
         check(query)
+        tokens = tokens_of(query)
     return query
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from rdfkge.graph.adjacency import Adjacency, as_links
 from rdfkge.graph.terms import Floats, Ids
 from rdfkge.graph.triples import distinct, rows_by_group, spans
+from rdfkge.graph.vectors import unit_rows
 from rdfkge.logic.rule import Rule
 from rdfkge.mining.index import RuleGraph
 from rdfkge.mining.proposals import Proposal, counted_paths
@@ -71,7 +72,7 @@ def _likely_paths(sample: Adjacency, head: int, longest: int, is_usable: np.ndar
         products = matrices[paths[kept, 0]]
         for step in paths[kept, 1:].T:
             products = products @ matrices[step]
-        distances = np.linalg.norm(_units(products) - _units(matrices[head, None]), axis=1)
+        distances = np.linalg.norm(unit_rows(products) - unit_rows(matrices[head, None]), axis=1)
         yield from map(tuple, paths[kept[_best(np.exp(-distances) + closed[kept], _COUNTED)]].tolist())
         if length < longest:
             kept = _best(likeness, _SCORED)
@@ -87,12 +88,7 @@ def _embedded(sample: Adjacency) -> tuple[Floats, Floats]:
     for role, edges in enumerate(rows_by_group(sample.roles, sample.role_count)):
         own = vectors[sample.entities[edges]]
         matrices[role], starts[role] = own.T @ vectors[sample.others[edges]], own.sum(axis=0)
-    return matrices, _units(starts)
-
-
-def _units(arrays: Floats) -> Floats:
-    rows = arrays.reshape(len(arrays), -1)
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
+    return matrices, unit_rows(starts)
 
 
 def _best(scores: Floats, count: int) -> Ids:

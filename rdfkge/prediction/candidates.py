@@ -12,7 +12,7 @@ from rdfkge.mining.applier import NO_PAIRS, WORK_PER_ASKER, WORK_PER_QUERY, Appl
 from rdfkge.prediction.effort import Effort
 from rdfkge.prediction.evidence import Embedded, Evidence
 from rdfkge.prediction.sides import Side
-from rdfkge.threads import slices
+from rdfkge.threads import side_by_side, slices
 
 PAIRS_PER_LINK = 10_000
 """How many pairs of a relation the embedding scores at most, for each link that it has."""
@@ -110,11 +110,15 @@ class Proposer:
         return max(_MIN_CANDIDATES, int(usual * self._scope.effort.per_link))
 
     def _passing(self, role: int, askers: Ids, allowed: Mask) -> Mask:
-        assert self._screen
         passing = np.zeros(len(allowed), bool)
-        for part in slices(len(askers), _SCREENED_AT_ONCE):
+
+        def screen(part: slice) -> None:
+            assert self._screen
             queries = self._screen.answer(askers[part], role, 1, allowed=allowed, work=self._work).pairs[:, 0]
             passing[askers[part][queries]] = True
+
+        # One relation with a low bar can take longer than all the others.
+        side_by_side(screen, slices(len(askers), _SCREENED_AT_ONCE))
         return passing
 
     def _pools(self, embedded: Embedded, sides: tuple[Side, Side], eligible: tuple[Mask, Mask]) -> list[Ids]:

@@ -12,6 +12,7 @@ from rdfkge.evaluation.ranking import filtered_ranks
 from rdfkge.graph.adjacency import Adjacency
 from rdfkge.graph.links import Links
 from rdfkge.graph.terms import Floats, Ids, Mask
+from rdfkge.graph.vectors import unit_rows
 from rdfkge.mining.applier import Applier
 from rdfkge.mining.index import RuleGraph
 from rdfkge.mining.rule_set import RuleSet
@@ -49,7 +50,7 @@ class Embedded:
 
 def directions_of(embedded: Embedded | None, graph: RuleGraph) -> Floats:
     """By entity, also without an embedding."""
-    return embedded.directions if embedded else normalize(torch.from_numpy(graph.spectrum.vectors)).numpy()
+    return embedded.directions if embedded else unit_rows(graph.spectrum.vectors)
 
 
 class Evidence:

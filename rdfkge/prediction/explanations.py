@@ -1,13 +1,13 @@
 """Why a link is likely: its best rules with the facts that fired them, or else what the embedding rests on."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from rdfkge.graph.hashing import digest
 from rdfkge.graph.labels import Labels
-from rdfkge.graph.terms import BLANK, Ids
+from rdfkge.graph.terms import BLANK, Ids, Terms
 from rdfkge.graph.triples import rows_by_group
 from rdfkge.logic.rule import Atom, Rule
 from rdfkge.mining.applier import WORK_PER_ASKER, Applier
@@ -59,7 +59,11 @@ class Explainer:
     def __init__(self, applier: Applier, embedded: Embedded | None, closure: Closure, labels: Labels) -> None:
         self._applier, self._graph, self._embedded = applier, applier.rules.graph, embedded
         self._closure, self._labels = closure, labels
-        self._cite, self._sources = cache(self._describe), cache(self._source_facts)
+        # Not methods: that cycle would keep the graph and the model in memory while the results are published.
+        self._cite, self._sources = (
+            cache(partial(_cited, closure.terms, labels)),
+            cache(partial(_source_facts, closure)),
+        )
         self._cited: dict[str, CitedRule] = {}
 
     @property
@@ -127,19 +131,6 @@ class Explainer:
         cited = self._cite(rule)
         (why.denials if rule.negative else why.firings).append(Firing(self._cited.setdefault(cited.id, cited), facts))
 
-    def _describe(self, rule: Rule) -> CitedRule:
-        assert rule.head and rule.confidence is not None
-        terms = self._closure.terms
-        texts = digest(rule_key(rule, terms)), rule_text(rule, self._labels), construct_query(rule, terms)
-        return CitedRule(
-            *texts, rule.name, terms.texts[rule.head[1]], rule.negative, round(rule.confidence, 6), rule.counts
-        )
-
-    def _source_facts(self, fact: Atom) -> list[Atom]:
-        kinds, (number,) = self._closure.terms.kinds(), self._closure.engine.find([fact]).tolist()
-        stated = [fact] if 0 <= number < len(self._closure.stated) else self._closure.support(number).stated
-        return [(s, p, o) for s, p, o in stated if BLANK not in (kinds[s], kinds[o])]
-
     def _word(self, why: Explanation) -> str:
         def clause(opening: str, firing: Firing) -> str:
             facts = " and ".join(map(self._labels.sentence, firing.facts))
@@ -151,3 +142,17 @@ class Explainer:
             sentences.append(f"{opening} the embedding: {why.resemblance}")
         sentences = sentences or ["No rule fires."]
         return " ".join(sentences + [clause("Against it:", firing) for firing in why.denials])
+
+
+def _cited(terms: Terms, labels: Labels, rule: Rule) -> CitedRule:
+    assert rule.head and rule.confidence is not None
+    texts = digest(rule_key(rule, terms)), rule_text(rule, labels), construct_query(rule, terms)
+    return CitedRule(
+        *texts, rule.name, terms.texts[rule.head[1]], rule.negative, round(rule.confidence, 6), rule.counts
+    )
+
+
+def _source_facts(closure: Closure, fact: Atom) -> list[Atom]:
+    kinds, (number,) = closure.terms.kinds(), closure.engine.find([fact]).tolist()
+    stated = [fact] if 0 <= number < len(closure.stated) else closure.support(number).stated
+    return [(s, p, o) for s, p, o in stated if BLANK not in (kinds[s], kinds[o])]

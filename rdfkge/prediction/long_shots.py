@@ -6,7 +6,7 @@ learns from a weighted sample of all pairs. Its features need no ranking of all 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import lightgbm
 import numpy as np
@@ -29,15 +29,17 @@ _TRENDS = {"noisy_or": 1, "best_rule": 1, "is_loop": 0, "links": 0, "already_lin
 _USUAL_ANSWERS = 256
 _MIN_PAIRS, _MAX_SAMPLE = 60, 12_000
 _TREES = 150
+_CACHED_ENTITIES = 10_000_000
 
 
 class Describer:
-    """It keeps arrays over all entities for each role that it has been asked about."""
+    """It keeps arrays over all entities for the roles that it was last asked about."""
 
     def __init__(self, evidence: Evidence, embedded: Embedded | None) -> None:
         self._evidence, self._embedded = evidence, embedded
         # Not a method: that cycle would keep a rehearsal's rules and indexes until the next full collection.
-        self.sides, self._usual = cache(evidence.sides), cache(partial(_scorer_of_usual_answers, evidence, embedded))
+        self.sides = lru_cache(max(2, _CACHED_ENTITIES // (1 + evidence.known.entity_count)))(evidence.sides)
+        self._usual = cache(partial(_scorer_of_usual_answers, evidence, embedded))
 
     def describe(self, relation: int, links: Ids) -> Floats:
         """Of distinct links with this relation."""

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rdfkge.evaluation.classification import by_tenth
 from rdfkge.graph.terms import Floats, Ids, Mask
 from rdfkge.graph.triples import rows_by_group
 from rdfkge.prediction.completeness import Completeness
 from rdfkge.prediction.results import Quality
 
 LIKELY = 0.5
-_BINS = 10
 
 
 def rehearsed_quality(
@@ -24,15 +24,15 @@ def rehearsed_quality(
     trust = completeness.trust[relations]
     lacking = hits * trust * np.exp(-completeness.log_ceiling[relations])
 
-    def share_true(rows: Ids | Mask) -> float:
+    def share_true(rows: Ids) -> float:
         misses = max(np.count_nonzero(~hits[rows]), 1)
         return round(min(1.0, float(lacking[rows].sum() / misses + (hits[rows] * (1 - trust[rows])).mean())), 3)
 
-    likely, bins = np.flatnonzero(confidence >= LIKELY), np.minimum(confidence * _BINS, _BINS - 1).astype(int)
+    likely = np.flatnonzero(confidence >= LIKELY)
     reliability = [
-        (round(float(confidence[rows].mean()), 3), share_true(rows), int(rows.sum()))
-        for rows in (bins == number for number in range(1, _BINS))
-        if rows.any()
+        (round(float(confidence[rows].mean()), 3), share_true(rows), len(rows))
+        for rows in by_tenth(confidence)[1:]
+        if len(rows)
     ]
     by_relation = rows_by_group(relations[likely], len(hidden))
     by_predicate = {

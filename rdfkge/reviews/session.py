@@ -28,7 +28,7 @@ from rdfkge.prediction.reviewed import Answers, as_links, numbered, with_verdict
 from rdfkge.settings import refuse_unknown, require
 from rdfkge.workdir.job import Workdir
 from rdfkge.workdir.review_log import ReviewLog
-from rdfkge.workdir.saved_model import SavedModel
+from rdfkge.workdir.saved_run import SavedRun
 
 ORDERS = ("informative", "confident", "doubtful")
 MAX_NAME = 200
@@ -61,7 +61,7 @@ def key_of(triple: Triple) -> str:
 
 
 class Session:
-    def __init__(self, workdir: Workdir, saved: SavedModel, findings: Findings) -> None:
+    def __init__(self, workdir: Workdir, saved: SavedRun, findings: Findings) -> None:
         self.workdir, self.saved, self.findings = workdir, saved, findings
         self.predictions = findings.predictions
         self.places = {key_of(item.triple): place for place, item in enumerate(self.predictions)}

@@ -6,6 +6,7 @@ from itertools import chain, islice, repeat
 from pathlib import Path
 
 import numpy as np
+import pyoxigraph as ox
 
 from rdfkge.errors import InputError
 from rdfkge.graph.source import Source, unresolved_imports
@@ -16,12 +17,15 @@ from rdfkge.names import is_built_in, property_entity
 from rdfkge.settings import MAX_TRIPLES, Reading
 from rdfkge.stores import rdf_files, tables
 from rdfkge.stores.endpoint_reading import in_graphs, outputs_in, recorded_outputs, source_pattern
+from rdfkge.stores.file_streams import opener
 from rdfkge.stores.folders import data_files
 from rdfkge.stores.places import Place, Places, as_path, describe, holds_a_store
 from rdfkge.stores.rdf_parsing import Parsing
 from rdfkge.stores.store import DEFAULT_GRAPH, LocalStore, Quad, Store, as_text
 
 MAX_FILE_BYTES = 50_000_000_000
+WORTH_A_KERNEL, _USUAL_COMPRESSION = 15_000_000, 10
+"""A smaller file is parsed in the time that numba takes to load."""
 
 
 def read_source(sources: Sequence[Place], reading: Reading, places: Places) -> Source:
@@ -110,6 +114,8 @@ class Reader:
             rows = self._encode(tables.read_table(path, self._reading, self.parsing))
         elif syntax not in rdf_files.WITHOUT_GRAPHS:
             rows = self._encode(as_text(rdf_files.parse_rdf(path, syntax, self.parsing)))
+        elif (quick := self._read_quickly(path, syntax)) is not None:
+            rows = quick
         else:
             # One string for each triple is far quicker than one for each term. Only an object can hold a space.
             lines = map(str, islice(rdf_files.parse_rdf(path, syntax, self.parsing), MAX_TRIPLES + 1))
@@ -118,6 +124,14 @@ class Reader:
         if len(rows) > MAX_TRIPLES:
             raise _too_large(path, f"{MAX_TRIPLES:,} triples")
         return rows if rows.shape[1] == 3 else self._select(rows, chosen)
+
+    def _read_quickly(self, path: Path, syntax: ox.RdfFormat) -> Ids | None:
+        size = path.stat().st_size * (1 if opener(path) is open else _USUAL_COMPRESSION)
+        if syntax != ox.RdfFormat.N_TRIPLES or size < WORTH_A_KERNEL:
+            return None
+        from rdfkge.stores.ntriples import read_regular_lines
+
+        return read_regular_lines(path, self.terms, MAX_TRIPLES)
 
     def _encode(self, quads: Iterable[Quad], limit: int | None = MAX_TRIPLES + 1) -> Ids:
         numbers, terms = array("i"), self.terms

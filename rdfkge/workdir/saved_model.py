@@ -1,25 +1,15 @@
-"""A run's source, rules and embedding, as `predict`, `explain` and the next `sync` need them."""
+"""A run's rules, embedding and ranker, as `predict`, `explain` and the next `sync` need them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
 
 from rdfkge.embedding.embedding import Embedding
 from rdfkge.embedding.models import load_model
-from rdfkge.errors import InputError
 from rdfkge.graph.attributes import Attributes
-from rdfkge.graph.finder import Finder
-from rdfkge.graph.labels import Labels
-from rdfkge.graph.links import Links, Vocabulary
-from rdfkge.graph.terms import Terms
-from rdfkge.logic.rule import Counts, Rule
+from rdfkge.graph.links import Links
 from rdfkge.mining.constant_rules import CONSTANT_RULE, most_confident
 from rdfkge.mining.index import RuleGraph
 from rdfkge.mining.path_rules import PATH_RULE
@@ -29,13 +19,8 @@ from rdfkge.prediction.evidence import Embedded, directions_of
 from rdfkge.prediction.hiding import Knowledge
 from rdfkge.prediction.learning import Learned
 from rdfkge.prediction.predictor import Trained
-from rdfkge.prediction.results import Findings
-from rdfkge.prediction.reviewed import REJECTION
-from rdfkge.schema.closure import Closure
-from rdfkge.settings import FilePath
-from rdfkge.workdir.job import Workdir
-from rdfkge.workdir.run_folder import load_findings, read_fields
 from rdfkge.workdir.saved_assessor import assessor_from, assessor_parts
+from rdfkge.workdir.saved_run import SavedRun, rule_from
 
 _MAX_CONSTANT_RULES = 1_000_000
 _GUIDELINES = ("implications", "kind_of_entity", "ruled_out")
@@ -43,11 +28,7 @@ _RECORD = ("epochs", "held_out", "note", "drift")
 _TABLES = {"paths": PATH_RULE, "constants": CONSTANT_RULE}
 
 
-@dataclass(frozen=True)
-class SavedModel:
-    fields: dict[str, Any]
-    arrays: dict[str, np.ndarray]
-
+class SavedModel(SavedRun):
     @classmethod
     def of(cls, name: str, trained: Trained | None, knowledge: Knowledge, recipe: str | None = None) -> "SavedModel":
         """`recipe` stands for the settings with which a later sync may start from it."""
@@ -82,42 +63,10 @@ class SavedModel:
         return cls(fields, {part: np.ascontiguousarray(array) for part, array in arrays.items()})
 
     @classmethod
-    def last_in(cls, workdir: FilePath) -> tuple["SavedModel", Findings]:
-        folder = Workdir(workdir).require_run()
-        if not (findings := load_findings(folder)):
-            raise InputError(f"the run in {folder} is damaged; run `rdfkge sync --relearn`")
-        return cls.load(folder), findings
-
-    @classmethod
-    def load(cls, folder: Path) -> "SavedModel":
-        try:
-            return cls(read_fields(folder / "model.json"), load_file(folder / "model.safetensors"))
-        except (SafetensorError, FileNotFoundError):
-            raise InputError(f"the model in {folder} is damaged; run `rdfkge sync --relearn`") from None
-
-    @cached_property
-    def terms(self) -> Terms:
-        terms = Terms()
-        terms.texts = self.fields["terms"]
-        terms.update(zip(terms.texts, range(len(terms.texts)), strict=True))
-        return terms
-
-    @cached_property
-    def labels(self) -> Labels:
-        return Labels(self.terms, self.arrays["triples"])
-
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.terms, self.arrays["entities"], self.arrays["relations"])
-
-    @property
-    def finder(self) -> Finder:
-        return Finder(self.terms, self.labels, self.arrays["representative"], self.fields["prefixes"])
-
-    def closure(self, with_reviews: bool = True) -> Closure:
-        given = [rule for rule in map(_rule, self.fields["hard_rules"]) if with_reviews or rule.name != REJECTION]
-        triples = self.arrays["triples"][: None if with_reviews else self.fields["own_size"]]
-        return Closure(self.terms, triples, merge=self.fields["merge"], given=given)
+    def extending(cls, run: SavedRun) -> "SavedModel":
+        """It shares what the run has cached."""
+        vars(model := cls(run.fields, run.arrays)).update(vars(run))
+        return model
 
     def rules(self) -> RuleSet:
         arrays = self.arrays
@@ -129,7 +78,7 @@ class SavedModel:
             for column in row.names or ():
                 tables[-1][column] = arrays[f"{kind}_{column}"]
         graph = RuleGraph(links, Attributes(**columns), arrays["implications"])
-        return RuleSet(graph, tables[0], tables[1], list(map(_rule, self.fields["soft_rules"])))
+        return RuleSet(graph, tables[0], tables[1], list(map(rule_from, self.fields["soft_rules"])))
 
     def embedded(self) -> Embedded | None:
         if "entity_table" not in self.arrays:
@@ -164,12 +113,3 @@ def _tensors(embedding: Embedding) -> Iterator[tuple[str, torch.Tensor]]:
         yield from zip((f"{owner}_table", f"{owner}_squares"), parts, strict=True)
     if embedding.inputs is not None:
         yield "entity_inputs", embedding.inputs
-
-
-def _rule(saved: dict[str, Any]) -> Rule:
-    def frozen(value: Any) -> Any:
-        return tuple(map(frozen, value)) if isinstance(value, list) else value
-
-    fields = {name: frozen(value) for name, value in saved.items()}
-    fields["counts"] = saved["counts"] and Counts(**saved["counts"])
-    return Rule(**fields)

@@ -24,6 +24,7 @@ from rdfkge.embedding.models.expressive import ExpressivE
 from rdfkge.errors import InputError
 from rdfkge.graph.terms import Mask
 from rdfkge.schema.role_rules import RoleRule, Shape, role_rules
+from rdfkge.team import current_team
 
 _CONFIDENT = 0.8
 """Of rules. Only RUGE uses weaker ones."""
@@ -31,11 +32,14 @@ _RULED_OUT_MARGIN = 2.0
 _MUTUAL_TIE, _ONE_WAY_TIE = 0.1, 0.0005
 _PATHS = Shape.IMPLICATION, Shape.COMPOSITION
 _RISING = DiagonalModel, "a score that rises with a relation's weights"
+_NEED_ALL_ENTITIES = "reasonkge", "simple-plus"
 _NEEDS = {"nne-aer": _RISING, "simple-plus": _RISING, "geometry": (ExpressivE, "parallelograms with a width")}
 
 
 def refuse_misfits(names: Sequence[str], model: str) -> None:
     for name in names:
+        if name in _NEED_ALL_ENTITIES and current_team().size > 1:
+            raise InputError(f"--guidance {name} needs all entities in one process; run it without torchrun")
         kind, what = _NEEDS.get(name, (object, ""))
         if not isinstance(load_model(model), kind):
             fitting = " or ".join(other for other in MODELS if isinstance(load_model(other), kind))

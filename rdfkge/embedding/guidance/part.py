@@ -35,7 +35,7 @@ class Guidance:
     def constrain(self, entities: Tensor, roles: Tensor) -> None:
         """If it `constrains`: move the weights to where they are allowed, after each step."""
 
-    def revise(self, embedding: Embedding, epochs: int) -> bool:
+    def revise(self, scored: Callable[[], Embedding], epochs: int) -> bool:
         """Between epochs. Says whether any of its tensors was replaced."""
         return False
 

@@ -1,5 +1,7 @@
 """ReasonKGE (Jain et al. 2021): predictions that contradict the ontology come back as negatives, with their like."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -38,11 +40,11 @@ class ReasonKge(Rejected):
     def margins(self, roles: Tensor, negatives: Tensor) -> Tensor | float:
         return self._like.margins(roles, negatives) if self._like else 0.0
 
-    def revise(self, embedding: Embedding, epochs: int) -> bool:
+    def revise(self, scored: Callable[[], Embedding], epochs: int) -> bool:
         if epochs < self._next_round:
             return False
         self._next_round = 2 * epochs
-        known = self._known
+        known, embedding = self._known, scored()
         edges = best_new_answers(embedding.scorer(), self._queries(np.random.default_rng(epochs)), known, _ANSWERS)
         causes = opposing_facts(self._closure, self._vocabulary.decode(as_links(edges, known.relation_count)))
         wrong = [number for number, facts in enumerate(causes) if facts is not None]
