@@ -71,7 +71,9 @@ class Timed:
 def timed(*command, folder=None):
     """A whole `rdfkge` command, start-up included."""
     start = time.perf_counter()
-    process = subprocess.Popen([PROGRAMS / "rdfkge", *map(str, command)], stdout=subprocess.PIPE, text=True, cwd=folder)
+    process = subprocess.Popen(
+        [sys.executable, "-m", "rdfkge", *map(str, command)], stdout=subprocess.PIPE, text=True, cwd=folder
+    )
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -1,6 +1,7 @@
 """The memory that a job may use, and stopping one that passes `--memory`."""
 
 import ctypes
+import platform
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,12 @@ def machine_memory() -> int:
     with suppress(OSError, ValueError):  # no container, or no limit
         return min(psutil.virtual_memory().total, int(_CONTAINER_LIMIT.read_text()))
     return psutil.virtual_memory().total
+
+
+def give_back() -> None:
+    """Between stages. glibc keeps what a thread has freed for that thread, and the next stage has others."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @contextmanager

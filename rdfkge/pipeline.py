@@ -12,6 +12,7 @@ from rdfkge.files import file_digest
 from rdfkge.graph.hashing import digest
 from rdfkge.graph.labels import Labels
 from rdfkge.graph.source import Source
+from rdfkge.memory import give_back
 from rdfkge.prediction.footprint import Footprint
 from rdfkge.prediction.results import Changes, Findings, Prediction
 from rdfkge.progress import Stopwatch, log
@@ -114,6 +115,7 @@ def run_job(job: Job, source: Source, given: GivenRules, target: Target, watch: 
             with watch.stage("train"):
                 lesson, contents = _lesson(job, learned_id), Contents.of(source, reasoned.entailed)
                 findings = lesson.learn(source, closure, given.soft, reviews, reasoned.labels, contents, watch)
+                give_back()
         run = Run(run_id, job.source_names, source.fingerprint, len(source.triples), job.settings, started, now())
         publication = publication_of(run, reasoned, findings, asserted)
         counts = publication.counts

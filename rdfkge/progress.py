@@ -6,12 +6,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
-from typing import TypeVar
 
 log = logging.getLogger("rdfkge")
 
 _SECONDS_BETWEEN_LINES = 10
-_Item = TypeVar("_Item")
 
 
 class Stopwatch:
@@ -65,7 +63,7 @@ def progress(title: str) -> Iterator[Callable[[float, str], None]]:
         yield move_bar
 
 
-def counting(items: Sequence[_Item], title: str, weights: Sequence[float] = ()) -> Iterator[_Item]:
+def counting[T](items: Sequence[T], title: str, weights: Sequence[float] = ()) -> Iterator[T]:
     """Shows the progress through steps that take about equally long, or as long as their weights say."""
     start, totals = time.monotonic(), list(accumulate(weights or [1] * len(items)))
     with progress(title) as show:

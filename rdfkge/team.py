@@ -5,11 +5,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from rdfkge.errors import RdfkgeError
 
-_Value = TypeVar("_Value")
 # A rank may wait for hours while the leader reads. One that dies is noticed by its closed connection.
 _PATIENCE = timedelta(days=30)
 
@@ -23,11 +22,11 @@ class Team:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def agreed(self, value: _Value) -> _Value:
+    def agreed[T](self, value: T) -> T:
         """The leader's. Every rank must call this."""
         return value
 
-    def on_every_rank(self, work: Callable[..., _Value], *shared: Any, **leaders_own: Any) -> list[_Value]:
+    def on_every_rank[T](self, work: Callable[..., T], *shared: Any, **leaders_own: Any) -> list[T]:
         """Called by the leader. `work` and `shared` are pickled."""
         return [work(*shared, **leaders_own)]
 
@@ -48,12 +47,12 @@ class _Ranks(Team):
         self.on_this_machine, self._library = int(os.environ["LOCAL_WORLD_SIZE"]), distributed
         self.is_at_work = False
 
-    def agreed(self, value: _Value) -> _Value:
+    def agreed[T](self, value: T) -> T:
         box = [value]
         self._library.broadcast_object_list(box, src=0)
         return value if self.leads else box[0]
 
-    def on_every_rank(self, work: Callable[..., _Value], *shared: Any, **leaders_own: Any) -> list[_Value]:
+    def on_every_rank[T](self, work: Callable[..., T], *shared: Any, **leaders_own: Any) -> list[T]:
         self.is_at_work = True
         self.agreed((work, shared))
         own, results = work(*shared, **leaders_own), list[Any]([None] * self.size)

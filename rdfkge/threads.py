@@ -9,9 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
-
-_Result = TypeVar("_Result")
+from typing import Any
 
 
 def core_count() -> int:
@@ -32,12 +30,12 @@ def workers() -> Iterator[ThreadPoolExecutor]:
         set_threads(before)
 
 
-def side_by_side(work: Callable[[Any], _Result], pieces: Iterable[Any]) -> list[_Result]:
+def side_by_side[T](work: Callable[[Any], T], pieces: Iterable[Any]) -> list[T]:
     with workers() as pool:
         return list(pool.map(work, pieces))
 
 
-def one_ahead(items: Iterator[_Result]) -> Iterator[_Result]:
+def one_ahead[T](items: Iterator[T]) -> Iterator[T]:
     """Makes the next item while the caller waits for a server with this one."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)

@@ -12,6 +12,7 @@ import pytest
 import torch
 
 import rdfkge
+from band_forms import compare_with_torch
 from rdfkge.embedding import stepper as stepping
 from rdfkge.embedding.adagrad import Descent, adagrad_step
 from rdfkge.embedding.checkpoint import Checkpoint
@@ -22,6 +23,7 @@ from rdfkge.embedding.models import MODELS, load_model
 from rdfkge.embedding.recipe import Recipe
 from rdfkge.embedding.sampling import Batches, Lots
 from rdfkge.embedding.search import search_in
+from rdfkge.embedding.team_stepper import TeamStepper
 from rdfkge.embedding.trainer import Plan, train
 from rdfkge.evaluation import ranking
 from rdfkge.graph.adjacency import Adjacency
@@ -111,6 +113,27 @@ def test_steps_do_not_wait_for_the_gpu(name):
         torch.cuda.set_sync_debug_mode("default")
 
 
+def test_a_teams_step_over_nccl_equals_a_lone_one():
+    """With one rank, since NCCL allows no more on one GPU."""
+    links, results = random_graph(1000, 4000).links, []
+    torch.distributed.init_process_group("nccl", store=torch.distributed.HashStore(), rank=0, world_size=1)
+    try:
+        for kind in (stepping.Stepper, TeamStepper):
+            embedding = Embedding.untrained(load_model("complex"), links.vocabulary.sizes, 8, 0, GPU)
+            before = [table.mul_(500).clone() for table in embedding.tables]
+            stepper = kind(embedding, links, Recipe.for_links(links, embedding.model, 8, GPU), [], 0)
+            with ThreadPoolExecutor(1) as pool:
+                for squares in stepper.squares.tables:
+                    squares.fill_(1)
+                for number in range(10):
+                    stepper.step(number, pool)
+            results.append([table - start for table, start in zip(embedding.tables, before, strict=True)])
+    finally:
+        torch.distributed.destroy_process_group()
+    for alone, in_team in zip(*results, strict=True):
+        assert (alone - in_team).norm() < 1e-2 * alone.norm()
+
+
 def test_each_epoch_has_every_stated_link_in_a_new_order():
     links = random_graph(1000, 1000).links
     batches = Batches(links, 64, 0, GPU)
@@ -134,6 +157,13 @@ def test_scores_and_ranks_equal_the_cpus(monkeypatch):
     np.testing.assert_array_equal(*(ranking.filtered_ranks(e.scorer(), links.all, known) for e in (on_gpu, on_cpu)))
 
 
+@pytest.mark.parametrize("size", [7, 500, 1100])
+@pytest.mark.parametrize(("halves", "whole"), [(1, True), (2, False)])
+@pytest.mark.parametrize("paired", [False, True])
+def test_the_fused_band_distance_and_its_gradients_equal_torchs(paired, halves, whole, size):
+    compare_with_torch(GPU, (300, 150, size), paired, halves, whole)
+
+
 def test_the_best_answers_equal_the_cpus():
     torch.manual_seed(0)
     tables, askers, pool = [torch.randn(rows, 8) for rows in (1500, 10)], np.arange(100), np.arange(50, 1500)
@@ -145,6 +175,13 @@ def test_the_best_answers_equal_the_cpus():
     )
     for actual, expected in zip(on_gpu, on_cpu, strict=True):
         np.testing.assert_allclose(actual, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("model", ["expressive", "boxe", "rotate", "conve"])
+def test_a_seed_gives_the_same_weights(model):
+    graph, learning = random_graph(2000, 20_000), replace(SMALL, model=model)
+    first, second = (train(graph, learning, Plan(epochs=2))[0] for _ in range(2))
+    assert all(map(torch.equal, first.tables, second.tables))
 
 
 @pytest.mark.parametrize("sizes", [(300, 2000), (20_000, 200_000)])

@@ -1,7 +1,9 @@
 """What only a large graph needs, on small ones with the thresholds lowered."""
 
+import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -153,3 +155,10 @@ def test_the_gpu_benchmark_needs_only_torch_numpy_and_numba():
     options = ["--device=cpu", "--entities=300", "--seconds=0", "--no-tests"]
     table = subprocess.check_output([sys.executable, "-c", code, *options], cwd=ROOT, text=True)
     assert "| 300 | complex | 256 | 2048 |" in table and "| 300 | expressive | 500 | 100 |" in table
+
+
+@pytest.mark.skipif(not find_spec("triton"), reason="this build of torch comes without Triton")
+def test_the_gpus_band_kernels_equal_torch_in_tritons_interpreter():
+    subprocess.run(
+        [sys.executable, ROOT / "tests" / "band_forms.py"], env=os.environ | {"TRITON_INTERPRET": "1"}, check=True
+    )

@@ -1,6 +1,6 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +26,6 @@ from rdfkge.settings import Learning, Protocols, Reading, group_options
 from rdfkge.stores.places import Place, describe
 
 _MAX_CHECKED_QUERIES = 4000
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def evaluate(
     is_known = among(tests, knowledge.links.all)
     is_seen = np.logical_and(*np.isin(tests[:, ::2], knowledge.links.all[:, ::2]).T)
 
-    def stage(name: str, wanted: object, measure: Callable[[], _Result]) -> _Result | None:
+    def stage[T](name: str, wanted: object, measure: Callable[[], T]) -> T | None:
         if not wanted:
             return None
         with watch.stage(name):

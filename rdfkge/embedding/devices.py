@@ -1,8 +1,11 @@
 """Choosing the device, and waiting for it."""
 
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib.util import find_spec
 
 import torch
 
@@ -22,6 +25,12 @@ def choose_device(name: str) -> torch.device:
     if name != "cpu" and int(match[1] or 0) >= torch.cuda.device_count():
         raise InputError(f"--device {name}: torch finds no such GPU; use --device cpu, or a CUDA build of torch")
     return torch.device(name)
+
+
+@cache
+def has_triton() -> bool:
+    """It comes with torch's CUDA build on Linux, and needs a C compiler."""
+    return bool(find_spec("triton") and (shutil.which("gcc") or shutil.which("clang")))
 
 
 @contextmanager

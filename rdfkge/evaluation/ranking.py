@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -21,7 +20,6 @@ SCORES_AT_ONCE = 1 << 23
 SCORES_AT_ONCE_ON_DEVICE = 1 << 26
 _MIN_QUERIES_AT_ONCE = 32
 """Fewer would read the table of a million entities too often."""
-_Part = TypeVar("_Part")
 
 
 @dataclass(frozen=True)
@@ -40,9 +38,9 @@ class DeviceScorer:
         return (torch.cat(parts) if len(parts) > 1 else parts[0]).numpy()
 
 
-def in_chunks_that_fit(work: Callable[[slice], _Part], length: int, size: int) -> list[_Part]:
+def in_chunks_that_fit[T](work: Callable[[slice], T], length: int, size: int) -> list[T]:
     """Halves the chunks whenever the device runs out of memory."""
-    parts: list[_Part] = []
+    parts: list[T] = []
     start = 0
     while start < length or not parts:
         try:

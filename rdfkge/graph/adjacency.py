@@ -1,14 +1,11 @@
 """Links indexed from both ends."""
 
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
 from rdfkge.graph.terms import Ids
 from rdfkge.graph.triples import in_order, spans
-
-_Roles = TypeVar("_Roles", int, Ids)
 
 
 def both_directions(links: Ids, relation_count: int) -> Ids:
@@ -42,7 +39,7 @@ class Adjacency:
         is_end = np.bincount(wanted[:, ::2].ravel(), minlength=entity_count) > 0
         return cls(links[is_end[links[:, 0]] | is_end[links[:, 2]]], entity_count, relation_count)
 
-    def opposite(self, roles: _Roles) -> _Roles:
+    def opposite[Roles: (int, Ids)](self, roles: Roles) -> Roles:
         return (roles + self.relation_count) % self.role_count
 
     def key_of(self, entities: Ids, roles: Ids | int) -> Ids:

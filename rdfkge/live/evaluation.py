@@ -7,7 +7,7 @@ notes nothing new is exact, wherever in the query the calls stand.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pyoxigraph as ox
 
@@ -20,18 +20,17 @@ from rdfkge.stores.store import Answer
 _ROUNDS = 8
 """Each lets one more call depend on another's result. After them, as with RAND(), calls are answered singly."""
 _DECIMAL = ox.NamedNode(f"{PREFIXES['xsd']}decimal")
-_Result = TypeVar("_Result")
 Functions = dict[ox.NamedNode, Callable[..., Any]]
 
 
-def evaluate(
+def evaluate[T](
     store: ox.Store,
     query: str,
     answerer: Answerer,
-    consume: Callable[[Answer], _Result],
+    consume: Callable[[Answer], T],
     check: Callable[[str], object] = str,
     **options: Any,
-) -> _Result:
+) -> T:
     """`consume` must go through the whole answer.
 
     `check` sees every text before pyoxigraph does. `options` are those of `Store.query`.

@@ -6,16 +6,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from rdfkge.errors import InputError
 from rdfkge.live.calls import DEFAULT_LIMIT, MAX_LIMIT, PATTERNS
 
-Term = TypeVar("Term")
-
 
 @dataclass(frozen=True)
-class Pattern(Generic[Term]):
+class Pattern[Term]:
     name: str
     inputs: list[Term]
     result: Term

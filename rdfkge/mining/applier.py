@@ -71,7 +71,7 @@ class Applier:
         count = firing.fire(
             index, self._plan, self._patterns, queries, answers, allowed, work, self._memory.parts, *results
         )
-        return Fired(*(result[:count] for result in results))
+        return Fired(pairs[:count], columns[:count], results[2][:count])
 
     def against(self, role: int, pairs: Ids, only_stated: bool = False) -> tuple[Floats, Ids]:
         """For each pair the confidence and number of the best negative rule that holds, or 0 and NO_RULE."""

@@ -193,7 +193,7 @@ class _Miner:
             have = [table[list(chosen)].any(axis=0) for table in (right, wrong, possible)]
             gain = (right & ~have[0]).sum(axis=1)
             error_rate = (wrong | have[1]).sum(axis=1) / np.maximum((possible | have[2]).sum(axis=1), 1)
-            rise = error_rate - have[1].sum() / max(have[2].sum(), 1)
+            rise = error_rate - have[1].sum() / max(int(have[2].sum()), 1)
             marginal = (1 - aim.coverage_weight) * rise - aim.coverage_weight * gain / size
             usable &= (gain >= least) & (marginal < 0)
             best = int(np.argmin(np.where(usable, marginal, 0)))

@@ -32,9 +32,8 @@ class Calibration:
         # A complete relation has hits without misses, which would bend the curve for all others.
         weights = np.exp(np.minimum(np.median(completeness.log_ceiling) - log_ceiling, 0))
         scores, hits = (log_odds - log_ceiling)[order], (hidden * weights)[order]
-        bins = np.minimum((np.cumsum(hits) - hits) // _HITS_PER_BIN, max(0, hits.sum() // _HITS_PER_BIN - 1)).astype(
-            int
-        )
+        last_bin = max(0, int(hits.sum()) // _HITS_PER_BIN - 1)
+        bins = np.minimum((np.cumsum(hits) - hits) // _HITS_PER_BIN, last_bin).astype(int)
         exposure = np.bincount(bins, (np.exp(log_ceiling) * weights * ~hidden)[order]) + 1
         fitted = isotonic_regression(np.bincount(bins, hits) / exposure, weights=exposure, increasing=False)
         # One knot for each level of the fit, so that the curve between them rises strictly.

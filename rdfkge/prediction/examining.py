@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,29 +18,28 @@ from rdfkge.threads import workers
 
 MIN_LINKS = 5
 """A relation with fewer shows no pattern, and gets no candidates."""
-_Kept = TypeVar("_Kept")
 
 
-def examine(
-    evidence: Evidence, embedded: Embedded | None, relations: Ids, scope: Scope, keep: Callable[[Candidates], _Kept]
-) -> list[_Kept]:
+def examine[T](
+    evidence: Evidence, embedded: Embedded | None, relations: Ids, scope: Scope, keep: Callable[[Candidates], T]
+) -> list[T]:
     """What `keep` makes of each part of the candidates. A large graph's would not fit in memory together."""
     shared = evidence.applier.rules, embedded, relations, scope, keep
     return list(chain.from_iterable(current_team().on_every_rank(_on_rank, *shared, evidence=evidence)))
 
 
-def _on_rank(
+def _on_rank[T](
     rules: RuleSet,
     embedded: Embedded | None,
     relations: Ids,
     scope: Scope,
-    keep: Callable[[Candidates], _Kept],
+    keep: Callable[[Candidates], T],
     evidence: Evidence | None = None,
-) -> list[_Kept]:
+) -> list[T]:
     evidence, team = evidence or Evidence(rules), current_team()
     proposer = Proposer(evidence, embedded, replace(scope, part=(team.rank, team.size)))
 
-    def of_relation(relation: int) -> list[_Kept]:
+    def of_relation(relation: int) -> list[T]:
         role, kept = evidence.graph.unique_role(relation), []
         for proposal in proposer.proposals(role):
             links = np.insert(proposal.pairs[:, :: 1 if role == relation else -1], 1, relation, axis=1)

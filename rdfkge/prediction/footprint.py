@@ -15,12 +15,14 @@ from rdfkge.memory import machine_memory
 from rdfkge.settings import GB
 
 NARROWEST = 64
-_LIBRARIES = 900e6
+_LIBRARIES = 950e6
 _PER_TERM, _PER_CHARACTER, _PER_FACT = 250, 3, 120
-_PER_LINK, _PER_ENTITY = 450, 1200
+_PER_LINK, _PER_ENTITY = 200, 700
 _PER_WEIGHT_IN_TRAINING, _PER_WEIGHT_LATER = 22, 8
-_PER_EXAMINED_LINK, _MOST_EXAMINED = 3000, 500_000
-_PER_QUAD_LOADED, _MOST_LOADED = 700, 3_000_000
+_PER_EXAMINED_LINK, _PER_RELATION, _PER_RULE = 3000, 500_000, 130
+_MOST_EXAMINED, _RULES_PER_LINK, _MOST_RULES = 500_000, 32, 4_000_000
+_PER_FACT_LOADED, _MOST_LOADED = 1500, 1_600_000
+"""Into an embedded store."""
 _ECONOMIES = (1, 1), (0.5, 1), (0.5, 2), (0.25, 2), (0.25, 4), (0.1, 4), (0.1, 8)
 """In the order in which they are tried: the room for rules and candidates, and a divisor of the width."""
 
@@ -32,6 +34,7 @@ class Footprint:
     """With the entailed ones, as the links."""
     links: int
     entities: int
+    relations: int = 0
     rehearsals: int = 1
 
     @classmethod
@@ -60,7 +63,9 @@ class Footprint:
 
     def _at_its_peak(self, room: float, width: int) -> float:
         weights, indexes = self.entities * width, _PER_LINK * self.links + _PER_ENTITY * self.entities
-        examined = _PER_EXAMINED_LINK * min(self.links, _MOST_EXAMINED * room) * (1 + self.rehearsals) / 2
+        examined = _PER_EXAMINED_LINK * min(self.links, _MOST_EXAMINED * room) + _PER_RELATION * self.relations
+        examined *= (1 + self.rehearsals) / 2
+        rules = _PER_RULE * min(_RULES_PER_LINK * self.links, _MOST_RULES * room)
         training = indexes / 2 + examined / 2 + _PER_WEIGHT_IN_TRAINING * weights
-        ranking = indexes + examined + _PER_WEIGHT_LATER * weights
-        return max(training, ranking, _PER_QUAD_LOADED * min(2 * self.facts, _MOST_LOADED))
+        ranking = indexes + examined + rules + _PER_WEIGHT_LATER * weights
+        return max(training, ranking, indexes / 2 + _PER_FACT_LOADED * min(self.facts, _MOST_LOADED))

@@ -16,6 +16,7 @@ from rdfkge.embedding.trainer import MAX_EPOCHS, Plan, train
 from rdfkge.evaluation.ranking import Metrics, filtered_ranks
 from rdfkge.graph.adjacency import Adjacency
 from rdfkge.graph.terms import Ids
+from rdfkge.memory import give_back
 from rdfkge.mining.index import RuleGraph
 from rdfkge.mining.miners import mine
 from rdfkge.mining.rule_set import RuleSet
@@ -84,6 +85,7 @@ class Learner:
                 self._latest = Embedded.of(embedding, split.visible)
             handed_over = time.monotonic()
             yield split, self._latest
+            give_back()
             self._other_seconds = time.monotonic() - handed_over
 
     def folds(self) -> Iterator[tuple[Split, Embedded | None]]:
@@ -177,7 +179,7 @@ def _within(memory: int | None, knowledge: Knowledge, learning: Learning) -> tup
     """A dimension that the user chose is kept."""
     links, usual = knowledge.links, with_dimension(learning, knowledge.links).dimension or 0
     width = 0 if learning.predictor == "rules" else usual * load_model(learning.model).reals_per_dimension
-    sizes = len(knowledge.closure.engine), len(links.all), len(links.vocabulary.entities), _rehearsals_wanted(knowledge)
+    sizes = len(knowledge.closure.engine), len(links.all), *links.vocabulary.sizes, _rehearsals_wanted(knowledge)
     room, divisor = Footprint(knowledge.source, *sizes).fitted(memory, width, learning.dimension is None)
     if room < 1:
         narrower = f", and the embedding has {usual // divisor} dimensions for {usual}" * (divisor > 1)

@@ -11,6 +11,7 @@ from rdfkge.graph.finder import Finder
 from rdfkge.graph.labels import Labels
 from rdfkge.graph.terms import Floats, Ids
 from rdfkge.graph.triples import NO_TRIPLES, among, positions
+from rdfkge.memory import give_back
 from rdfkge.prediction.assessor import WORTH_LISTING, Assessor, Rehearsal, Shortlist
 from rdfkge.prediction.candidates import Focus, Scope
 from rdfkge.prediction.doubts import doubts
@@ -119,6 +120,8 @@ def _rehearsed(
     with watch.stage("rank"):
         evidence = Evidence(trained.learned.rules)
         assessor = Assessor.fitted(rehearsals, evidence, predicting.completeness, learner.seed)
+    del rehearsals
+    give_back()
     return replace(trained, assessor=assessor), evidence, others
 
 

@@ -25,7 +25,7 @@ def rehearsed_quality(
     lacking = hits * trust * np.exp(-completeness.log_ceiling[relations])
 
     def share_true(rows: Ids) -> float:
-        misses = max(np.count_nonzero(~hits[rows]), 1)
+        misses = max(int(np.count_nonzero(~hits[rows])), 1)
         return round(min(1.0, float(lacking[rows].sum() / misses + (hits[rows] * (1 - trust[rows])).mean())), 3)
 
     likely = np.flatnonzero(confidence >= LIKELY)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import dropwhile
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from rdfkge.errors import InputError
 from rdfkge.graph.labels import Labels
@@ -19,7 +19,6 @@ from rdfkge.settings import FilePath, Reading
 from rdfkge.stores.file_streams import content_suffix, open_text
 
 _LINES_INSPECTED = 200
-_Entry = TypeVar("_Entry")
 
 
 class GivenRules(NamedTuple):
@@ -70,7 +69,7 @@ def _read_file(path: Path, naming: Naming) -> Sequence[Rule | Written]:
     return entries
 
 
-def _mined(path: Path, entries: Iterable[tuple[int, _Entry]], read: Callable[[_Entry], Rule | None]) -> list[Rule]:
+def _mined[T](path: Path, entries: Iterable[tuple[int, T]], read: Callable[[T], Rule | None]) -> list[Rule]:
     """A miner may have seen another version of the graph, so rules about unknown things are passed over."""
     rules, unknown, circular, example = [], 0, 0, ""
     for line, entry in entries:

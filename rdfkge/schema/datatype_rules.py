@@ -52,7 +52,7 @@ def respelled(engine: Engine, same_value: Ids) -> Ids:
             row = next((fact for fact in engine.premises(row) if triples[fact, 2] == triples[row, 2]), None)
         return row is not None
 
-    return np.fromiter(filter(is_repeat, rows[rows >= engine.stated_count].tolist()), np.int32)
+    return np.array([row for row in rows[rows >= engine.stated_count].tolist() if is_repeat(row)], np.int32)
 
 
 def datatypes_asked(terms: Terms, rules: Sequence[Rule], every: bool) -> set[int]:

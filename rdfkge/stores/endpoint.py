@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import httpx
 
@@ -20,7 +20,6 @@ from rdfkge.stores.store import VIRTUOSO_SYSTEM_GRAPHS, Answer, Store, Triple
 
 _DATASET_PARAMETERS = ("default-graph-uri", "named-graph-uri")
 _RETRIES_OF_SHORT_ANSWERS = 3
-_Result = TypeVar("_Result")
 
 
 class Endpoint(Store):
@@ -116,8 +115,8 @@ class Endpoint(Store):
                 raise
             return False
 
-    def _ask(self, url: httpx.URL, text: str, accept: str, consume: Consumer[_Result]) -> _Result:
-        def parse(media_type: str, body: IO[bytes]) -> _Result:
+    def _ask[T](self, url: httpx.URL, text: str, accept: str, consume: Consumer[T]) -> T:
+        def parse(media_type: str, body: IO[bytes]) -> T:
             try:
                 return consume(media_type, body)
             except (SyntaxError, UnicodeDecodeError, MemoryError) as error:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from itertools import islice
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import httpx
 
@@ -20,8 +20,7 @@ SILENCE_SECONDS = 1800
 _MAX_REDIRECTS = 5
 _CHUNKS_AT_ONCE = 64
 
-_Result = TypeVar("_Result")
-Consumer = Callable[[str, IO[bytes]], _Result]
+type Consumer[T] = Callable[[str, IO[bytes]], T]
 """Takes the media type and the body of a successful response."""
 
 
@@ -41,15 +40,15 @@ class Connection:
     def close(self) -> None:
         self._client.close()
 
-    def request(
+    def request[T](
         self,
         method: str,
         url: httpx.URL,
         headers: Mapping[str, str],
-        consume: Consumer[_Result],
+        consume: Consumer[T],
         writes: bool = False,
         **body: Any,
-    ) -> _Result:
+    ) -> T:
         """A redirect keeps the method, since a POST that became a GET would do nothing."""
         at_home = True
         try:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from itertools import count
-from typing import TypeVar
 
 from rdfkge.errors import CutShort, Refused, StoreError, Unreachable
 from rdfkge.progress import log
@@ -17,10 +16,8 @@ RETRIES = 6
 _RETRIES_BY_STATUS = {408: RETRIES, 429: RETRIES + 2, 500: 2, 502: RETRIES, 503: RETRIES, 504: 2}
 _WORTH_MENTIONING = 2
 
-_Result = TypeVar("_Result")
 
-
-def patiently(attempt: Callable[[], _Result]) -> _Result:
+def patiently[T](attempt: Callable[[], T]) -> T:
     for failures in count():
         try:
             return attempt()

@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import TypeVar
+from itertools import batched
 
 import pyoxigraph as ox
 
@@ -15,7 +14,6 @@ Answer = ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples
 Triple = tuple[str, str, str]
 Quad = tuple[str, str, str, str]
 """Terms as N-Triples text; the last is DEFAULT_GRAPH or a graph's name."""
-_Item = TypeVar("_Item")
 DEFAULT_GRAPH = str(ox.DefaultGraph())
 VIRTUOSO_SYSTEM_GRAPHS = [
     "<http://www.openlinksw.com/schemas/virtrdf#>",
@@ -105,10 +103,8 @@ def as_text(quads: Iterable[ox.Quad]) -> Iterator[Quad]:
         yield str(quad.subject), str(quad.predicate), term_text(quad.object), str(quad.graph_name)
 
 
-def batches(items: Iterable[_Item], size: int = 50_000) -> Iterator[list[_Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
+def batches[T](items: Iterable[T], size: int = 50_000) -> Iterator[list[T]]:
+    return map(list, batched(items, size))
 
 
 def document(statements: Sequence[str]) -> str:

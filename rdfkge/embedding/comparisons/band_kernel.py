@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rdfkge.embedding.devices import has_triton
 from rdfkge.embedding.row_sums import rows_of
 from rdfkge.embedding.vector_math import fast, fast_inlined
 from rdfkge.graph.terms import Floats, Ids
@@ -23,6 +24,10 @@ def band_squares(askers: Tensor, table: Tensor, answers: Tensor, roles: Tensor, 
     """By band, query and answer. If `paired`, each query has one answer, its own."""
     if askers.is_cpu:
         return _Fused.apply(askers, table, answers, roles, paired, whole)
+    if askers.is_cuda and len(askers) and has_triton():
+        from rdfkge.embedding.comparisons.band_triton import band_squares_in_triton
+
+        return band_squares_in_triton(askers, table, answers, roles, paired, whole)
     return band_squares_in_torch(askers, table, answers, roles, paired, whole)
 
 
