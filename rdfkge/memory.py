@@ -1,10 +1,11 @@
 """The memory that a job may use, and stopping one that passes `--memory`."""
 
 import ctypes
-import platform
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from rdfkge.errors import InputError
@@ -12,8 +13,12 @@ from rdfkge.settings import GB
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _SECONDS_BETWEEN_LOOKS = 0.05
-_TO_MAKE_AN_ESTIMATE = GB
+_TIDY_FROM = 0.85
+_TO_MAKE_AN_ESTIMATE = 1.2 * GB
 """A smaller budget fits no job. Reading may use this much, so that the refusal can say what would."""
+
+
+_budget: ContextVar[int | None] = ContextVar("budget", default=None)
 
 
 class _OverBudget(KeyboardInterrupt):
@@ -28,10 +33,17 @@ def machine_memory() -> int:
     return psutil.virtual_memory().total
 
 
+def headroom() -> int:
+    """What this job may still take."""
+    import psutil
+
+    return (_budget.get() or machine_memory()) - psutil.Process().memory_info().rss
+
+
 def give_back() -> None:
-    """Between stages. glibc keeps what a thread has freed for that thread, and the next stage has others."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+    """glibc keeps what a thread has freed for that thread, and the next stage has others."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @contextmanager
@@ -46,17 +58,20 @@ def kept_within(budget: int | None) -> Iterator[None]:
 
     def look() -> None:
         while not ended.wait(_SECONDS_BETWEEN_LOOKS):
+            if process.memory_info().rss > _TIDY_FROM * budget:
+                give_back()
             if process.memory_info().rss > max(budget, _TO_MAKE_AN_ESTIMATE):
                 # A signal would reach only the main thread, and is ignored in a shell's background job.
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(worker, ctypes.py_object(_OverBudget))
                 return
 
-    watcher = threading.Thread(target=look, daemon=True)
+    watcher, outer = threading.Thread(target=look, daemon=True), _budget.set(budget)
     try:
         watcher.start()
         try:
             yield
         finally:
+            _budget.reset(outer)
             ended.set()
             watcher.join()
     except _OverBudget:

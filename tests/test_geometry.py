@@ -222,7 +222,7 @@ def test_axioms_shape_the_parallelograms(clans):
 
 def test_plot_writes_svg_and_png(clans):
     labels = turtle(':spouse rdfs:label "costs $1 <b>&</b> $2" .', "labels.ttl")
-    rdfkge.train(clans, labels, model="expressive", dimension=8, predictor="embedding")
+    rdfkge.train(clans, labels, model="expressive", dimension=8, predictor="embedding", time="2s")
     assert "Drew costs $1" in command("plot", "spouse", "mother", "--subspace", 2).stdout
     texts = {
         "".join(node.itertext()) for node in ElementTree.parse("parallelograms.svg").iter() if node.tag.endswith("text")

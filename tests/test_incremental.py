@@ -58,7 +58,8 @@ def test_another_threshold_or_predicate_needs_no_training(job, monkeypatch):
     assert len(predicted(job(min_confidence=0.001))) > len(before)
 
 
-def test_drift_adds_up_until_it_is_learned_in_full(job, caplog):
+def test_drift_adds_up_until_it_is_learned_in_full(job, caplog, monkeypatch):
+    monkeypatch.setattr("rdfkge.prediction.learning._WANTED_HIDDEN", 200)  # two rehearsals
     results = [job([f":new{step}-{n} :worksAt :firm{n}" for n in range(40)]) for step in range(3)]
     assert [result.incremental for result in results] == [True, True, False]
     assert "links have come or gone since the last full run" in caplog.text

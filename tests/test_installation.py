@@ -50,12 +50,13 @@ def test_sync_and_the_named_queries_work_outside_the_checkout(origin, towns, syn
     (site_packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
 
     assert run("env/bin/python", "-c", "import rdfkge; print(rdfkge.__file__)").startswith(str(Path("env").resolve()))
+    assert modules_in(site_packages) >= modules_in(ROOT)
+    # Learning would compile every kernel again, so this sync has only to reason and publish.
+    shutil.copytree(synced.workdir, ".rdfkge")
     if origin == "wheel":
-        summary = run("env/bin/rdfkge", "sync", towns.data, "--ontology", towns.ontology, "--json")
-        assert json.loads(summary)["predicted"] > 80
-    else:  # A first sync compiles the kernels, and once is enough.
-        assert modules_in(site_packages) >= modules_in(ROOT)
-        shutil.copytree(synced.workdir, ".rdfkge")
+        shutil.rmtree(".rdfkge/store")
+    summary = json.loads(run("env/bin/rdfkge", "sync", towns.data, "--ontology", towns.ontology, "--json"))
+    assert summary["predicted"] > 80 and summary["changed"] == (origin == "wheel")
     lines = {name: run("env/bin/rdfkge", "query", name, "--format", "tsv").count("\n") for name in named_queries()}
     assert lines["top"] == lines["why"] == 26 and min(lines.values()) >= 1
     assert (site_packages / "rdfkge" / "provenance" / "vocabulary.ttl").is_file()
@@ -71,13 +72,13 @@ def test_the_example_and_the_manuals_use_of_it_come_true():
 
     for page in ("README.md", "docs/live.md"):
         assert list(rdfkge.query(*blocks(page, "sparql")))
-    exec(*blocks("docs/review.md", "python"), {"rdfkge": rdfkge})
 
     # With the same triples as the first sync, this one starts from its model.
     Path("examples").symlink_to(examples)
     shutil.copytree(".rdfkge", "world-job")
     Workdir("world-job").record(sources=[describe(pyoxigraph.Store())])
     exec(*blocks("docs/commands.md", "python"), {})
+    exec(*blocks("docs/review.md", "python"), {"rdfkge": rdfkge})
 
     turtle(":Ann :knows :Bob, :Eve . :Bob :knows :Ann, :Eve . :Eve :knows :Ann .")
     Graph().parse(turtle(":knows rdfs:domain :Person .", "schema.ttl")).serialize("schema.owl", "xml")
@@ -94,7 +95,7 @@ def test_the_example_and_the_manuals_use_of_it_come_true():
 def complete_commands(page):
     """Those without placeholders, that end by themselves, and that need no server or dump."""
     for line in re.findall(r"^(?:    )?rdfkge (.*?)(?: +#.*)?$", page.read_text(encoding="utf-8"), re.MULTILINE):
-        if re.match(r"[a-z]+ ", line) and not re.search(r"[A-Z]{4}|\.\.\.|[\[|,]|http|dump|^finds", line):
+        if " " in line and line[-1] != "." and not re.search(r"[A-Z]{4}|\.\.\.|[\[|]|http|dump", line):
             yield line.split()
 
 

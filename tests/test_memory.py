@@ -15,7 +15,8 @@ from rdfkge.memory import kept_within
 from rdfkge.prediction import footprint
 from rdfkge.prediction.footprint import Footprint
 from rdfkge.settings import GB, parse_size
-from support import command, read
+from rdfkge.stores import embedded
+from support import command, read, rows
 
 
 @pytest.mark.parametrize(
@@ -71,3 +72,12 @@ def test_a_job_that_outgrows_its_budget_is_stopped(in_a_thread, monkeypatch):
     with pytest.raises(rdfkge.InputError, match="outgrown --memory"), ThreadPoolExecutor(1) as pool:
         pool.submit(grow).result() if in_a_thread else grow()
     assert len(held) < 10
+
+
+def test_a_store_is_loaded_in_pieces_without_parting_its_blank_nodes(monkeypatch):
+    monkeypatch.setattr(embedded, "headroom", lambda: 0)
+    monkeypatch.setattr(embedded, "_SMALLEST_PIECE", 3)
+    statements = [f"{subject} <urn:p> <urn:o{number}>" for number in range(5) for subject in ("_:one", "<urn:s>")]
+    embedded.write_generation(Path("store"), statements, list)
+    counts = "SELECT (COUNT(DISTINCT ?s) AS ?subjects) (COUNT(*) AS ?all) { ?s ?p ?o }"
+    assert rows(counts, "store") == [("2", "10")] and not list(Path("store").rglob("*.nq"))

@@ -215,6 +215,7 @@ def test_it_learns_and_saving_changes_nothing(name, knowledge):
 
 def test_a_graph_network_is_synced_asked_and_updated(towns, monkeypatch, caplog):
     monkeypatch.setattr("rdfkge.prediction.learning._WANTED_HIDDEN", 200)  # two rehearsals
+    monkeypatch.setattr("rdfkge.prediction.learning.MAX_EPOCHS", 30)
     data, options = Path("towns.ttl"), {"ontology": towns.ontology, "model": "sacn", "dimension": 24}
     data.write_text(towns.data.read_text())
     assert rdfkge.sync(data, **options).predicted > 80
@@ -226,6 +227,7 @@ def test_a_graph_network_is_synced_asked_and_updated(towns, monkeypatch, caplog)
 
 def test_sync_works_with_a_band_model_and_its_own_rules(towns, monkeypatch):
     monkeypatch.setattr("rdfkge.prediction.learning._WANTED_HIDDEN", 200)  # two rehearsals
+    monkeypatch.setattr("rdfkge.prediction.learning.MAX_EPOCHS", 30)
     options = {"model": "expressive", "dimension": 24, "miner": "expressive", "guidance": "geometry"}
     result = rdfkge.sync(towns.data, ontology=towns.ontology, **options)
     found = {" ".join(item.triple).replace(f"<{EX}", ":").replace(">", "") for item in result.predictions}

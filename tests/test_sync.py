@@ -112,10 +112,10 @@ def test_guesses_are_not_asserted_on_a_union_store_unless_asked(towns, serve):
     server = serve("--union-default-graph")
     data = ox.serialize(ox.parse(path=towns.data), format=ox.RdfFormat.N_TRIPLES).decode()
     server.update(f"INSERT DATA {{ GRAPH <{EX}g> {{ {data} }} }}")
-    first = command("sync", server.url, "--predicate", f"{EX}speaks")
+    first = command("sync", server.url, "--predicate", f"{EX}speaks", "--predictor=rules")
     assert "--assert-predictions" in first.stdout and graph_content("predicted") == set()
     assert [row[0] for row in rows("counts")] == ["speaks"]
-    second = rdfkge.sync(server.url, predicate=f"{EX}speaks", assert_predictions=True)
+    second = rdfkge.sync(server.url, predicate=f"{EX}speaks", assert_predictions=True, predictor="rules")
     assert second.changed and len(graph_content("predicted")) == second.predicted > 20
 
 

@@ -100,12 +100,17 @@ class Assessor:
 
     @classmethod
     def fitted(
-        cls, rehearsals: Sequence[Rehearsal], evidence: Evidence, stated_completeness: float | None, seed: int
+        cls,
+        rehearsals: Sequence[Rehearsal],
+        evidence: Evidence,
+        stated_completeness: float | None,
+        seed: int,
+        room: float,
     ) -> "Assessor":
         parts = [rehearsal.candidates for rehearsal in rehearsals]
         rehearsed = Candidates.joined(parts) if len(parts) > 1 else parts[0]
         hits = np.concatenate([rehearsal.hits for rehearsal in rehearsals])
-        ranker = Ranker.fitted(rehearsed, hits, len(rehearsals), seed)
+        ranker = Ranker.fitted(rehearsed, hits, len(rehearsals), seed, room)
         log_odds, relations = ranker.log_odds(rehearsed), rehearsed.links[:, 1]
         entity_count, relation_count = evidence.graph.vocabulary.sizes
         if stated_completeness is None:

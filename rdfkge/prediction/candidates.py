@@ -118,7 +118,8 @@ class Proposer:
             passing[askers[part][queries]] = True
 
         # One relation with a low bar can take longer than all the others.
-        side_by_side(screen, slices(len(askers), _SCREENED_AT_ONCE))
+        parts = slices(len(askers), _SCREENED_AT_ONCE)
+        list((side_by_side if len(parts) > 1 else map)(screen, parts))
         return passing
 
     def _pools(self, embedded: Embedded, sides: tuple[Side, Side], eligible: tuple[Mask, Mask]) -> list[Ids]:

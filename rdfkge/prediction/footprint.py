@@ -15,14 +15,13 @@ from rdfkge.memory import machine_memory
 from rdfkge.settings import GB
 
 NARROWEST = 64
-_LIBRARIES = 950e6
+_LIBRARIES = 1200e6
 _PER_TERM, _PER_CHARACTER, _PER_FACT = 250, 3, 120
 _PER_LINK, _PER_ENTITY = 200, 700
 _PER_WEIGHT_IN_TRAINING, _PER_WEIGHT_LATER = 22, 8
 _PER_EXAMINED_LINK, _PER_RELATION, _PER_RULE = 3000, 500_000, 130
 _MOST_EXAMINED, _RULES_PER_LINK, _MOST_RULES = 500_000, 32, 4_000_000
-_PER_FACT_LOADED, _MOST_LOADED = 1500, 1_600_000
-"""Into an embedded store."""
+_PER_RANKED_LINK, _MOST_RANKED = 4000, 100_000
 _ECONOMIES = (1, 1), (0.5, 1), (0.5, 2), (0.25, 2), (0.25, 4), (0.1, 4), (0.1, 8)
 """In the order in which they are tried: the room for rules and candidates, and a divisor of the width."""
 
@@ -67,5 +66,5 @@ class Footprint:
         examined *= (1 + self.rehearsals) / 2
         rules = _PER_RULE * min(_RULES_PER_LINK * self.links, _MOST_RULES * room)
         training = indexes / 2 + examined / 2 + _PER_WEIGHT_IN_TRAINING * weights
-        ranking = indexes + examined + rules + _PER_WEIGHT_LATER * weights
-        return max(training, ranking, indexes / 2 + _PER_FACT_LOADED * min(self.facts, _MOST_LOADED))
+        ranker = _PER_RANKED_LINK * min(self.links * self.rehearsals, _MOST_RANKED * room**0.5)
+        return max(training, indexes + examined + rules + ranker + _PER_WEIGHT_LATER * weights)

@@ -119,7 +119,7 @@ def _rehearsed(
     log.info("Ranking and calibrating candidates.")
     with watch.stage("rank"):
         evidence = Evidence(trained.learned.rules)
-        assessor = Assessor.fitted(rehearsals, evidence, predicting.completeness, learner.seed)
+        assessor = Assessor.fitted(rehearsals, evidence, predicting.completeness, learner.seed, learner.effort.room)
     del rehearsals
     give_back()
     return replace(trained, assessor=assessor), evidence, others

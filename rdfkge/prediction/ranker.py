@@ -16,7 +16,7 @@ _UNSAMPLED_PER_HIT = 4
 _MAX_ROWS = 400_000
 _WITHOUT_VECTORS = 0.1
 """This share of the rows is also learned without the embedding's columns, for entities that have no vector."""
-_ROWS_AT_ONCE = 100_000
+_ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,11 @@ class Ranker:
     """By column."""
 
     @classmethod
-    def fitted(cls, candidates: Candidates, hidden: Mask, rehearsals: int, seed: int) -> "Ranker":
-        chance, random = _chance_of_keeping(candidates.features, hidden), np.random.default_rng(seed)
+    def fitted(cls, candidates: Candidates, hidden: Mask, rehearsals: int, seed: int, room: float = 1) -> "Ranker":
+        chance, random = (
+            _chance_of_keeping(candidates.features, hidden, _MAX_ROWS * room**0.5),
+            np.random.default_rng(seed),
+        )
         kept = np.flatnonzero(random.random(len(chance)) < chance)
         # After many rehearsals of one graph, trees would learn where its own gaps are, and take those for false.
         identifying = np.array([*(feature.identifying for feature in FEATURES.values()), True])
@@ -97,7 +100,8 @@ class Ranker:
                 table = self._table(candidates, rows) * factors
                 result[rows] = self.models[fold].predict(table, raw_score=True, num_threads=1)
 
-        side_by_side(score, range(_FOLDS))
+        # Smaller parts come from threads that already work side by side.
+        list((side_by_side if len(folds) > _ROWS_AT_ONCE else map)(score, range(_FOLDS)))
         return result
 
     def _table(self, candidates: Candidates, rows: Ids) -> Floats:
@@ -116,7 +120,7 @@ def _relations_with_more_objects(links: Ids) -> Ids:
     return np.flatnonzero(objects > subjects)
 
 
-def _chance_of_keeping(features: Floats, hidden: Mask) -> Floats:
+def _chance_of_keeping(features: Floats, hidden: Mask, most: float) -> Floats:
     """Most misses are obvious and teach little, so those are sampled, and weighted to stand for the rest."""
     hits = np.count_nonzero(hidden)
     standing = np.full(len(hidden), np.inf)
@@ -127,4 +131,4 @@ def _chance_of_keeping(features: Floats, hidden: Mask) -> Floats:
         ]
         standing[best_first] = np.minimum(standing[best_first], np.arange(1, len(best_first) + 1))
     chance = np.where(hidden, 1, np.clip(_UNSAMPLED_PER_HIT * hits / standing, 0.05, 1))
-    return chance * min(1, _MAX_ROWS / chance.sum())
+    return chance * min(1, most / chance.sum())

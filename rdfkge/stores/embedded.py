@@ -9,18 +9,22 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import batched
 from pathlib import Path
 
 import pyoxigraph as ox
 
 from rdfkge.errors import StoreError
 from rdfkge.files import write_text
+from rdfkge.memory import headroom
 from rdfkge.stores.oxigraph import OxigraphStore
 from rdfkge.stores.store import documents
 
 _POINTER, _LOCK = "current-generation", "lock"
 _GENERATION = "generation-"
 _COPIES_KEPT = 3
+_BYTES_PER_LOADED, _MOST_HELD_BY_LOADER, _SMALLEST_PIECE = 2000, 2_000_000, 50_000
+"""In statements. Where memory is short, they are loaded in pieces."""
 
 
 def is_embedded(folder: Path) -> bool:
@@ -83,14 +87,22 @@ def _switch(base: Path, reviews: list[str]) -> None:
 
 
 def _fill(generation: Path, statements: Iterable[str]) -> None:
-    # One document, so that a blank node is the same node throughout.
-    dump = generation / "import.nq"
-    with dump.open("w", encoding="utf-8") as output:
-        output.writelines(documents(statements))
-    store = ox.Store(generation)
-    store.bulk_load(path=dump, lenient=True)
+    store, piece, rest = ox.Store(generation), generation / "piece.nq", generation / "rest.nq"
+    affordable = max(_SMALLEST_PIECE, headroom() // _BYTES_PER_LOADED)
+    with rest.open("w", encoding="utf-8") as later:
+        if affordable >= _MOST_HELD_BY_LOADER:
+            later.writelines(documents(statements))
+        else:
+            for part in batched(statements, affordable):
+                # A blank node is the same node only within one document.
+                later.writelines(documents(statement for statement in part if "_:" in statement))
+                with piece.open("w", encoding="utf-8") as now:
+                    now.writelines(documents(statement for statement in part if "_:" not in statement))
+                store.bulk_load(path=piece, lenient=True)
+                piece.unlink()
+    store.bulk_load(path=rest, lenient=True)
     store.flush()
-    dump.unlink()
+    rest.unlink()
 
 
 @contextmanager
