@@ -1,5 +1,7 @@
 """The entry point: messages to standard error, and failures as one line and an exit status."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -10,6 +12,8 @@ from rdfkge.progress import log
 from rdfkge.settings import GUIDANCE
 from rdfkge.team import leading
 from rdfkge.texts import printable
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Messages(logging.Handler):
@@ -33,6 +37,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # as RDF and JSON require
     log.addHandler(_Messages())
+    # Searching the libraries' million objects for cycles, as they load and on exit, would take over a second.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         with leading():
             log.setLevel(logging.INFO)

@@ -1,5 +1,6 @@
 """What candidates are proposed from and judged by."""
 
+import threading
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -59,7 +60,7 @@ class Evidence:
     def __init__(self, rules: RuleSet) -> None:
         self.graph, self.known, links = rules.graph, rules.graph.known, rules.graph.links
         self.applier, self.neighbourhood = Applier(rules), Neighbourhood(self.graph)
-        self.value_gaps, self._spectrum = ValueGaps(self.graph), self.graph.spectrum
+        self.value_gaps, self._lock = ValueGaps(self.graph), threading.Lock()
         self._type = self.graph.type_relation
         self._profiles = Profiles(self.graph)
         # Other classes only ever follow from links, as from a domain, and will follow from predicted ones too.
@@ -81,5 +82,7 @@ class Evidence:
         """NaN where nothing has the role with that answer."""
         result, back = np.full(len(entities), np.nan, np.float32), self.known.opposite(role)
         held = np.flatnonzero(self.graph.fan_out(back)[answers])
-        result[held] = self._spectrum.scores(entities[held], self.graph.slots(answers[held], back))
+        with self._lock:  # it is made on first use, which a live query is spared
+            spectrum = self.graph.spectrum
+        result[held] = spectrum.scores(entities[held], self.graph.slots(answers[held], back))
         return result

@@ -1,7 +1,8 @@
 """Files as a supplier. They are streamed once for each question, and only the matches are kept."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from itertools import batched
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -17,6 +18,8 @@ from rdfkge.stores.store import Quad, Triple, as_text
 from rdfkge.subsets.cache import Cache
 from rdfkge.subsets.supplier import NO_TERM, Ask, Supplier
 from rdfkge.subsets.vocabulary import AXIOMS, LOOKED_UP
+
+_LINES_AT_ONCE = 500
 
 
 class Dump(Supplier):
@@ -62,10 +65,10 @@ class Dump(Supplier):
     def _matches(self, asks: Sequence[Ask]) -> Iterator[Triple]:
         self._passes += 1
         log.info("Reading the dump, pass %d.", self._passes)
-        ours = GraphNames()
+        is_ours = lru_cache(GraphNames().covers)
         for number, file in enumerate(self._files):
             for s, p, o, graph in self._likely(file, asks):
-                if any(ask.matches(s, p, o) for ask in asks) and self.is_readable(o) and not ours.covers(graph):
+                if any(ask.matches(s, p, o) for ask in asks) and self.is_readable(o) and not is_ours(graph):
                     # A label keeps its meaning from pass to pass, but not from file to file.
                     yield f"_:f{number}{s[2:]}" if s[0] == "_" else s, p, f"_:f{number}{o[2:]}" if o[0] == "_" else o
 
@@ -81,7 +84,16 @@ class Dump(Supplier):
                 return
             yield from as_text(q for q in quads if str(q.subject) in subjects or str(q.predicate) in predicates)
             return
-        for number, line in _likely_lines(file, asks):
+        for numbered in batched(_likely_lines(file, asks), _LINES_AT_ONCE):
+            try:
+                quads_of_all = list(ox.parse(b"\n".join([line for _, line in numbered]), syntax))
+            except SyntaxError:
+                yield from self._line_by_line(file, syntax, numbered)
+            else:
+                yield from as_text(quads_of_all)
+
+    def _line_by_line(self, file: Path, syntax: ox.RdfFormat, numbered: Sequence[tuple[int, bytes]]) -> Iterator[Quad]:
+        for number, line in numbered:
             try:
                 yield from as_text(list(ox.parse(line, syntax)))
             except SyntaxError as error:
