@@ -14,7 +14,7 @@ from rdfkge.settings import GB
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _SECONDS_BETWEEN_LOOKS = 0.05
 _TIDY_FROM = 0.85
-_TO_MAKE_AN_ESTIMATE = 1.2 * GB
+TO_MAKE_AN_ESTIMATE = 1.2 * GB
 """A smaller budget fits no job. Reading may use this much, so that the refusal can say what would."""
 
 
@@ -60,7 +60,7 @@ def kept_within(budget: int | None) -> Iterator[None]:
         while not ended.wait(_SECONDS_BETWEEN_LOOKS):
             if process.memory_info().rss > _TIDY_FROM * budget:
                 give_back()
-            if process.memory_info().rss > max(budget, _TO_MAKE_AN_ESTIMATE):
+            if process.memory_info().rss > max(budget, TO_MAKE_AN_ESTIMATE):
                 # A signal would reach only the main thread, and is ignored in a shell's background job.
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(worker, ctypes.py_object(_OverBudget))
                 return

@@ -109,7 +109,7 @@ def run_job(job: Job, source: Source, given: GivenRules, target: Target, watch: 
         if not job.dry_run:
             with watch.stage("publish"), as_store_error(f"cannot write to {target.name}"):
                 target.check_access()
-        Footprint.before_reasoning(source).fitted(job.memory, width=0, may_narrow=False)
+        Footprint.before_reasoning(source).require_room_to_reason(job.memory)
         closure, reasoned = _reasoned(job, source, given, target, watch)
         if not findings:
             with watch.stage("train"):

@@ -50,6 +50,9 @@ def test_a_tighter_budget_brings_more_economies_until_it_is_refused(towns):
     job = replace(Footprint.before_reasoning(read(towns.data)), facts=10**6, links=10**6, entities=400_000)
     with pytest.raises(rdfkge.InputError) as refusal:
         job.fitted(GB, 512, may_narrow=True)
+    with pytest.raises(rdfkge.InputError, match="needs about"):
+        job.require_room_to_reason(GB)
+    job.require_room_to_reason(2 * GB)
     least, usual = (float(size) * GB for size in re.findall(r"([\d.]+)GB", str(refusal.value))[:2])
     rooms, divisors = zip(*(job.fitted(int(size), 512, True) for size in np.linspace(usual, least, 30)), strict=True)
     assert (rooms[0], divisors[0]) == (1, 1) and rooms[-1] < 1 < divisors[-1]
@@ -60,7 +63,7 @@ def test_a_tighter_budget_brings_more_economies_until_it_is_refused(towns):
 
 @pytest.mark.parametrize("in_a_thread", [False, True])
 def test_a_job_that_outgrows_its_budget_is_stopped(in_a_thread, monkeypatch):
-    monkeypatch.setattr("rdfkge.memory._TO_MAKE_AN_ESTIMATE", 0)
+    monkeypatch.setattr("rdfkge.memory.TO_MAKE_AN_ESTIMATE", 0)
     held = []
 
     def grow():
