@@ -102,20 +102,21 @@ class Virtuoso(Oxigraph):
         return self
 
     def dump(self):
-        rows = self._select(f"SELECT ?s ?p ?o ?g {{ {self._not_its_own} }}")
+        rows = self._select(f"SELECT ?s ?p ?o ?g {{ {self._not_its_own} }} ORDER BY ?g ?s ?p ?o")
         return {
             f"<{row['s']['value']}> <{row['p']['value']}> {row['o']['value']} <{row['g']['value']}> ." for row in rows
         }
 
     def emptied(self):
-        for row in self._select(f"SELECT DISTINCT ?g {{ {self._not_its_own} }}"):
+        for row in self._select(f"SELECT DISTINCT ?g {{ {self._not_its_own} }} ORDER BY ?g"):
             self.update(f"CLEAR GRAPH <{row['g']['value']}>")
         return self
 
     def _select(self, query):
+        """It must be ordered, or Virtuoso's pages overlap now and then."""
         rows, accept = [], {"Accept": "application/sparql-results+json"}
         while True:
-            asked = {"query": f"{query} OFFSET {len(rows)} LIMIT {ROW_CAP}"}
+            asked = {"query": f"SELECT * {{ {{ {query} }} }} OFFSET {len(rows)} LIMIT {ROW_CAP}"}
             page = self.client.post(self.url, data=asked, headers=accept).json()["results"]["bindings"]
             rows += page
             if len(page) < ROW_CAP:

@@ -61,24 +61,24 @@ def test_a_complete_relation_does_not_silence_the_others():
     assert [completeness_at(ceiling) for ceiling in estimate.log_ceiling] == pytest.approx([1, 0.8, 0.8], abs=0.02)
 
 
-@pytest.mark.parametrize(("rule_holds", "dimension"), [(0, 16), (0.3, 16), (0.45, None)])
-def test_a_random_graph_gets_next_to_nothing(rule_holds, dimension):
+@pytest.mark.parametrize("rule_holds", [0, 0.3, 0.45])
+def test_a_random_graph_gets_next_to_nothing(rule_holds):
     lots = random.Random(1)
     triples = {(f"e{lots.randrange(300)}", f"r{lots.randrange(4)}", f"e{lots.randrange(300)}") for _ in range(4000)}
     triples |= {(s, "echo", o) for s, r, o in sorted(triples) if r == "r0" and lots.random() < rule_holds}
-    result = sync_table("random.tsv", triples, dimension=dimension)
+    result = sync_table("random.tsv", triples)
     assert len([item for item in result.predictions if not rule_holds or item.labels[1] == "echo"]) <= 5
 
 
 @needs_data
-@pytest.mark.parametrize(("share", "dimension"), [(0.1, None), (0.3, 32)])
-def test_confident_predictions_on_umls_are_right(share, dimension):
+@pytest.mark.parametrize("share", [0.1, 0.3])
+def test_confident_predictions_on_umls_are_right(share):
     facts = []
     for name in ("train", "valid", "test"):
         with gzip.open(DATA / "umls" / f"{name}.tsv.gz", "rt") as lines:
             facts += [tuple(line.split()) for line in lines]
     removed = set(random.Random(5).sample(facts, int(share * len(facts))))
-    result = sync_table("umls.tsv", set(facts) - removed, min_confidence=0.8, dimension=dimension)
+    result = sync_table("umls.tsv", set(facts) - removed, min_confidence=0.8)
     right = sum(item.labels in removed for item in result.predictions)
     assert right >= 0.85 * result.predicted and right >= 0.4 * len(removed)
 

@@ -103,11 +103,11 @@ def test_wrong_facts_are_published_as_suspects(towns):
     second_home = EX + person[1:], f"{EX}livesIn", f"{EX}town{(int(town[-1]) + 1) % 10}"
     data = turtle("\n".join([*lines, "<{}> <{}> <{}> .".format(*second_home)]))
 
-    printed = command("sync", data, "--ontology", towns.ontology, "--selection", "ILP", "--dimension", 32)
+    printed = command("sync", data, "--ontology", towns.ontology, "--selection", "ILP")
     assert "suspect source facts" in printed.stdout
     suspects = {row[-3:]: row[:5] for row in rows("suspects")}
     assert len(planted & suspects.keys()) > max(len(planted), len(suspects)) / 2
     assert "two values of a functional property" in suspects[second_home][4] and float(suspects[second_home][0]) > 0.9
     assert (second_home[0], second_home[1], EX + town[1:]) not in suspects
     assert len(rows("violations")) == 1
-    assert rdfkge.sync(data, ontology=towns.ontology, selection="ilp", dimension=32).suspects == len(suspects)
+    assert rdfkge.sync(data, ontology=towns.ontology, selection="ilp").suspects == len(suspects)

@@ -43,7 +43,6 @@ def test_two_processes_hold_half_each_and_learn_as_well_as_one():
 def test_a_killed_worker_resumes_from_the_checkpoint_and_nothing_is_half_published(towns):
     Path("start.py").write_text(EAGER_TO_SAVE)
     arguments = ["sync", towns.data, "--ontology", towns.ontology, "--guidance=ontology,kale", "--device=cpu", "--json"]
-    arguments.append("--dimension=16")
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "env": ON_LOOPBACK}
     with subprocess.Popen([*TORCHRUN, "--max-restarts=1", "start.py", *arguments], **pipes) as run:
         while run.poll() is None and not list(Path(".rdfkge").glob("checkpoints/*/rehearsal-1.safetensors")):
