@@ -56,7 +56,7 @@ def test_an_entity_without_a_vector_gets_predictions_from_rules(towns, monkeypat
 
     monkeypatch.setattr(learning.Learner, "_final_embedding", without_people)
     monkeypatch.setattr("rdfkge.prediction.predictor._SECOND_OPINIONS", 0)
-    result = rdfkge.sync(towns.data, dimension=16)
+    result = rdfkge.sync(towns.data)
     right = graph_content("predicted") & towns.withheld
     assert len(right) > 0.9 * result.predicted and len(right) > 0.7 * len(towns.withheld)
     best = result.predictions[0]
@@ -78,8 +78,7 @@ def test_dates_decide_what_links_cannot():
     valid, test = turtle("\n".join(links[:120]), "valid.ttl"), turtle("\n".join(links[120:240]), "test.ttl")
     undated = [f"{line.split()[0]} {line.split(';')[1]}" for line in dates]
     with_dates, without = (
-        rdfkge.evaluate(turtle("\n".join(facts + links[240:])), valid, test, dimension=16).mrr
-        for facts in (dates, undated)
+        rdfkge.evaluate(turtle("\n".join(facts + links[240:])), valid, test).mrr for facts in (dates, undated)
     )
     assert with_dates > 0.9 and without < 0.6
 
@@ -91,17 +90,14 @@ def test_nothing_is_learned_from_the_test_facts():
     )
     lots.shuffle(facts)
     parts = table("train.tsv", facts[600:]), table("valid.tsv", facts[:300]), table("test.tsv", facts[300:600])
-    assert rdfkge.evaluate(*parts, dimension=16).mrr < 0.06  # chance gives 0.03
+    assert rdfkge.evaluate(*parts).mrr < 0.06  # chance gives 0.03
     with pytest.raises(InputError, match="needs both"):
         rdfkge.evaluate(*parts, test_negatives=parts[0])
 
 
 @needs_data
 def test_the_fused_predictor_beats_both_of_its_parts():
-    mrr = {
-        name: rdfkge.evaluate(*split("umls"), predictor=name, dimension=32).mrr
-        for name in ("fused", "embedding", "rules")
-    }
+    mrr = {name: rdfkge.evaluate(*split("umls"), predictor=name).mrr for name in ("fused", "embedding", "rules")}
     assert mrr["fused"] > max(mrr["embedding"], mrr["rules"]) and mrr["rules"] > 0.9
 
 

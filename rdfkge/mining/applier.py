@@ -67,11 +67,21 @@ class Applier:
         allowed = np.ones(len(index.role_bits), bool) if allowed is None else allowed
         size = len(given) + queries[:, 2].sum()
         pairs, columns = np.empty((size, 2), np.int32), np.empty((size, len(firing.COLUMNS)), np.float32)
-        results = pairs, columns, np.empty((size, firing.TOP), np.int32)
+        best_rules = np.empty((size, firing.TOP), np.int32)
         count = firing.fire(
-            index, self._plan, self._patterns, queries, answers, allowed, work, self._memory.parts, *results
+            index,
+            self._plan,
+            self._patterns,
+            queries,
+            answers,
+            allowed,
+            work,
+            self._memory.parts,
+            pairs,
+            columns,
+            best_rules,
         )
-        return Fired(pairs[:count], columns[:count], results[2][:count])
+        return Fired(pairs[:count], columns[:count], best_rules[:count])
 
     def against(self, role: int, pairs: Ids, only_stated: bool = False) -> tuple[Floats, Ids]:
         """For each pair the confidence and number of the best negative rule that holds, or 0 and NO_RULE."""

@@ -46,10 +46,8 @@ class Ranker:
 
     @classmethod
     def fitted(cls, candidates: Candidates, hidden: Mask, rehearsals: int, seed: int, room: float = 1) -> "Ranker":
-        chance, random = (
-            _chance_of_keeping(candidates.features, hidden, _MAX_ROWS * room**0.5),
-            np.random.default_rng(seed),
-        )
+        chance = _chance_of_keeping(candidates.features, hidden, _MAX_ROWS * room**0.5)
+        random = np.random.default_rng(seed)
         kept = np.flatnonzero(random.random(len(chance)) < chance)
         # After many rehearsals of one graph, trees would learn where its own gaps are, and take those for false.
         identifying = np.array([*(feature.identifying for feature in FEATURES.values()), True])

@@ -9,7 +9,6 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import batched
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -18,7 +17,7 @@ from rdfkge.errors import StoreError
 from rdfkge.files import write_text
 from rdfkge.memory import headroom
 from rdfkge.stores.oxigraph import OxigraphStore
-from rdfkge.stores.store import documents
+from rdfkge.stores.store import batches, documents
 
 _POINTER, _LOCK = "current-generation", "lock"
 _GENERATION = "generation-"
@@ -93,7 +92,7 @@ def _fill(generation: Path, statements: Iterable[str]) -> None:
         if affordable >= _MOST_HELD_BY_LOADER:
             later.writelines(documents(statements))
         else:
-            for part in batched(statements, affordable):
+            for part in batches(statements, affordable):
                 # A blank node is the same node only within one document.
                 later.writelines(documents(statement for statement in part if "_:" in statement))
                 with piece.open("w", encoding="utf-8") as now:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import batched
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -14,7 +13,7 @@ from rdfkge.progress import log
 from rdfkge.stores.file_streams import chunks_of, whole_lines
 from rdfkge.stores.rdf_files import parse_rdf, rdf_format
 from rdfkge.stores.rdf_parsing import Parsing, not_valid, shallow_turtle
-from rdfkge.stores.store import Quad, Triple, as_text
+from rdfkge.stores.store import Quad, Triple, as_text, batches
 from rdfkge.subsets.cache import Cache
 from rdfkge.subsets.supplier import NO_TERM, Ask, Supplier
 from rdfkge.subsets.vocabulary import AXIOMS, LOOKED_UP
@@ -84,7 +83,7 @@ class Dump(Supplier):
                 return
             yield from as_text(q for q in quads if str(q.subject) in subjects or str(q.predicate) in predicates)
             return
-        for numbered in batched(_likely_lines(file, asks), _LINES_AT_ONCE):
+        for numbered in batches(_likely_lines(file, asks), _LINES_AT_ONCE):
             try:
                 quads_of_all = list(ox.parse(b"\n".join([line for _, line in numbered]), syntax))
             except SyntaxError:
